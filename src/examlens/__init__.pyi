@@ -1,0 +1,9 @@
+from .errors import ExamlensError as ExamlensError
+from .errors import InputError as InputError
+from .errors import LimitError as LimitError
+from .errors import NotEnoughDataError as NotEnoughDataError
+from .errors import OutputError as OutputError
+from .exam import Exam as Exam
+from .exam import Note as Note
+from .exam import Rubric as Rubric
+from .results import Finding as Finding

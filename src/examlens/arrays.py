@@ -1,0 +1,21 @@
+"""Array types and the few transforms that several analyses share."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+
+SQUEEZE_MARGIN = 0.05
+SQUEEZE_WIDTH = 1 - 2 * SQUEEZE_MARGIN
+
+
+def squeeze(points: Floats, low: Floats | float, high: Floats | float) -> Floats:
+    """Map [low, high] onto [0.05, 0.95], where every bounded family has a finite density."""
+    return (points - low) * (SQUEEZE_WIDTH / (high - low)) + SQUEEZE_MARGIN
+
+
+def unsqueeze(squeezed: Floats, low: Floats | float, high: Floats | float) -> Floats:
+    """Invert `squeeze`."""
+    return (squeezed - SQUEEZE_MARGIN) * ((high - low) / SQUEEZE_WIDTH) + low

@@ -1,0 +1,27 @@
+"""The `examlens` command. Command modules import the library only inside their functions."""
+
+import io
+import sys
+
+import typer
+
+from examlens.errors import ExamlensError
+
+app = typer.Typer(
+    help="Learn what an exam's scores look like, which questions worked and what to reteach.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Rich alone would double the time that --help takes.
+)
+
+
+def main() -> None:
+    """Run the command, turning a user's mistake into one message on standard error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Windows pipes cannot encode every name.
+    try:
+        app(prog_name="examlens")
+    except ExamlensError as error:
+        print(f"examlens: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,47 @@
+"""What analyses hand to views: results as named tables, and advice as data."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+
+class Result(ABC):
+    """A finished analysis. The terminal, JSON, workbooks and notebooks render any result."""
+
+    @abstractmethod
+    def summary(self) -> dict[str, Any]:
+        """Headline values: numbers, booleans, sentences, or lists of them."""
+
+    @abstractmethod
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table by name. A table with one row per student has an index named `student`."""
+
+    def __repr__(self) -> str:
+        lines = [f"  {name}: {value}" for name, value in self.summary().items()]
+        return "\n".join([type(self).__name__, *lines])
+
+    def _repr_html_(self) -> str:
+        tables = (
+            f"<h4>{escape(name)}</h4>{table.to_html(max_rows=20, float_format='{:.3f}'.format)}"
+            for name, table in self.tables().items()
+        )
+        return f"<pre style='white-space:pre-wrap'>{escape(repr(self))}</pre>{''.join(tables)}"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing worth acting on: what was seen, why we believe it, and what to do."""
+
+    kind: str
+    headline: str
+    evidence: str
+    action: str
+    importance: float
+    """Roughly the points at stake, summed over the class; views list the largest first."""
+    questions: tuple[str, ...] = ()
+    students: tuple[str, ...] = ()
