@@ -6,4 +6,7 @@ from .errors import OutputError as OutputError
 from .exam import Exam as Exam
 from .exam import Note as Note
 from .exam import Rubric as Rubric
+from .examples import example as example
+from .examples import example_export as example_export
+from .examples import example_links as example_links
 from .results import Finding as Finding
