@@ -1,0 +1,1 @@
+"""Charts of results: Vega-Lite specifications that render offline as SVG, PNG and PDF."""
