@@ -10,3 +10,12 @@ from .examples import example as example
 from .examples import example_export as example_export
 from .examples import example_links as example_links
 from .results import Finding as Finding
+from .scores.consistency import reliability as reliability
+from .scores.distributions import fit_distributions as fit_distributions
+from .scores.questions import analyse_questions as analyse_questions
+from .scores.structure import dimensionality as dimensionality
+from .irt import IrtFit as IrtFit
+from .irt import IrtModel as IrtModel
+from .irt import compare_irt as compare_irt
+from .irt import fit_irt as fit_irt
+from .irt import load_irt as load_irt

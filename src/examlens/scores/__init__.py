@@ -1,0 +1,1 @@
+"""Classical analyses of scores: distributions, dimensionality, questions and reliability."""

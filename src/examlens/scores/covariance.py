@@ -1,0 +1,75 @@
+"""The questions' covariance, also where students answered different questions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from examlens.arrays import Bools, Floats
+from examlens.errors import NotEnoughDataError
+from examlens.exam import Exam
+
+FEWEST_STUDENTS = 3
+
+
+@dataclass(frozen=True)
+class Centred:
+    """Students who have a score x the questions whose scores vary."""
+
+    varies: Bools
+    """Which of the exam's questions are here."""
+    deviations: Floats
+    """Points above the question's mean; 0 where there is no score."""
+    seen: Floats
+    """1 where there is a score, else 0."""
+
+    @property
+    def variances(self) -> Floats:
+        return np.asarray((self.deviations**2).sum(axis=0) / (self.seen.sum(axis=0) - 1))
+
+    def covariance(self) -> Floats:
+        """The sample covariance, with one factor standing in for what missing cells hide.
+
+        A pair of questions rests on its own students as far as they overlap, and for the rest on
+        the product of its loadings. Pairs that no one shared, as in versions, stay defined.
+        """
+        products = self.deviations.T @ self.deviations
+        if self.seen.all():
+            return products / (len(self.seen) - 1)
+        shared = np.maximum(self.seen.T @ self.seen - 1, 0)
+        both = np.sqrt(np.outer(np.diag(shared), np.diag(shared)))
+        sd = np.sqrt(self.variances)
+        off_diagonal = 1 - np.eye(len(sd))
+        evidence, weights = products / np.outer(sd, sd) * off_diagonal, shared * off_diagonal
+        loadings = np.full(len(sd), 0.5)
+        for _ in range(100):
+            # Damped least squares; one student's weight keeps a question with no partner at 0.
+            target = evidence @ loadings / (weights @ loadings**2 + 1)
+            loadings = (loadings + np.clip(target, -1, 1)) / 2
+        implied = np.outer(loadings * sd, loadings * sd)
+        return np.asarray(products / both + (1 - shared / both) * implied)
+
+
+def centre(exam: Exam) -> Centred:
+    """Centre each question that varies on its mean."""
+    earned = exam.points
+    varies = np.fmax.reduce(earned, axis=0) > np.fmin.reduce(earned, axis=0)
+    kept = earned[:, varies]
+    kept = kept[~np.isnan(kept).all(axis=1)]
+    seen = ~np.isnan(kept)
+    filled = np.where(seen, kept, 0)
+    deviations = (filled - filled.sum(axis=0) / seen.sum(axis=0)) * seen
+    return Centred(varies, deviations, seen.astype(float))
+
+
+def centre_for(analysis: str, exam: Exam) -> Centred:
+    """`centre`, refusing an exam with too little in it to relate questions to each other."""
+    if exam.totals_only:
+        raise NotEnoughDataError(f"{analysis} needs each question's score; this file has totals.")
+    if exam.totals.count() < FEWEST_STUDENTS:
+        raise NotEnoughDataError(f"{analysis} needs {FEWEST_STUDENTS} or more students.")
+    centred = centre(exam)
+    if centred.seen.sum(axis=1).max(initial=0) < 2:
+        raise NotEnoughDataError(f"{analysis} needs two or more questions whose scores vary.")
+    return centred

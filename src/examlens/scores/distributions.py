@@ -1,0 +1,229 @@
+"""Which distribution describes an exam's totals, and whether its lead is more than noise."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from examlens.arrays import SQUEEZE_WIDTH, Floats, squeeze, unsqueeze
+from examlens.errors import InputError, NotEnoughDataError
+from examlens.exam import Exam
+from examlens.formatting import points
+from examlens.scores.charted import Charted
+from examlens.scores.families import Family
+from examlens.scores.fitting import FAMILIES, estimate
+from examlens.scores.mixture import fit_mixture
+from examlens.scores.shape import Z95, Shape, describe
+
+if TYPE_CHECKING:
+    from examlens.charts.chart import Chart
+
+FEWEST_STUDENTS = 3
+_INSIDE = 1e-12
+_UNBOUNDED = ("normal", "mixture")
+_COLUMNS = ("loglik", "emd", "behind", "behind_se", "beaten", "parameters")
+_INDEX = pd.Index(FAMILIES, name="family")
+# Knots for the earth mover's distance: dense at 0 and 1, where a density may be infinite.
+_UNIT_KNOTS = np.sin(np.linspace(0, np.pi / 2, 129)) ** 2
+_STANDARD_KNOTS = np.sinh(np.linspace(-2.6, 2.6, 81))
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """A fitted family in the exam's own points.
+
+    Probability that the curve puts beyond what the exam can award, `limits`, sits on the nearer
+    limit: no quantile or sample lies outside them.
+    """
+
+    name: str
+    family: Family
+    observed: tuple[float, float]
+    limits: tuple[float, float]
+
+    def pdf(self, totals: ArrayLike) -> Floats:
+        """The density per point."""
+        given = np.asarray(totals, dtype=float)
+        x = squeeze(given, *self.observed)
+        inside = _inside(self.name, x)
+        outside = (np.abs(x - inside) > 0) | (given < self.limits[0]) | (given > self.limits[1])
+        per_point = SQUEEZE_WIDTH / (self.observed[1] - self.observed[0])
+        return np.where(outside, 0, np.exp(self.family.logpdf(inside)) * per_point)[()]
+
+    def cdf(self, totals: ArrayLike) -> Floats:
+        """The share of students at or below each total."""
+        given = np.asarray(totals, dtype=float)
+        share = self.family.cdf(_inside(self.name, squeeze(given, *self.observed), margin=0))
+        return np.select([given < self.limits[0], given >= self.limits[1]], [0, 1], share)[()]
+
+    def quantile(self, shares: ArrayLike) -> Floats:
+        """The total that each share of students is at or below."""
+        p = np.asarray(shares, dtype=float)
+        if ((p < 0) | (p > 1)).any():
+            raise InputError("A quantile needs shares from 0 to 1, such as 0.9 for the top tenth.")
+        return np.clip(unsqueeze(self.family.quantile(p), *self.observed), *self.limits)
+
+    def sample(self, size: int, seed: int = 0) -> Floats:
+        """Simulated totals."""
+        return self.quantile(np.random.default_rng(seed).random(size))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DistributionFits(Charted):
+    """The fitted families: `fits.table` compares them and `fits["beta"]` gives one."""
+
+    totals: Floats
+    distributions: dict[str, Distribution]
+    table: pd.DataFrame
+    """By family. `loglik` (mean per student) and `emd` are on the squeezed scale, as are the
+    `parameters`. `behind` ± `behind_se` is how far `loglik` trails the best family's, and
+    `beaten` says whether that is more than noise."""
+    best: str
+    """The family of highest likelihood, after a BIC charge for the mixture's extra parameters."""
+
+    def __getitem__(self, family: str) -> Distribution:
+        if family not in self.distributions:
+            raise InputError(f"No {family!r} was fitted. Choose from {list(self.distributions)}.")
+        return self.distributions[family]
+
+    @cached_property
+    def shape(self) -> Shape:
+        """The mean, spread and skew, with tests of normality."""
+        return describe(self.totals)
+
+    @property
+    def rivals(self) -> list[str]:
+        """The other families that fit as well as the best, up to noise."""
+        return [name for name in self.table.index[~self.table["beaten"]] if name != self.best]
+
+    @property
+    def clear_lead(self) -> bool:
+        """Whether the best family leads every other by more than noise."""
+        return not self.rivals
+
+    def summary(self) -> dict[str, Any]:
+        verdict = {"best": self.best, "clear_lead": self.clear_lead, "rivals": self.rivals}
+        return asdict(self.shape) | verdict
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"distributions": self.table}
+
+    def chart(self, families: Iterable[str] | None = None) -> Chart:
+        """The histogram with the fitted curves; by default all of them."""
+        from examlens.charts.totals import histogram
+
+        return histogram(self.totals, [self[name] for name in families or self.distributions])
+
+
+def fit_distributions(data: Any, *, mixture: bool = False) -> DistributionFits:
+    """Fit the normal, truncated normal, beta and logit-normal to an exam's totals.
+
+    `data` is an exam, a students x questions table or a vector of totals. Students with no score
+    are left out. `mixture` adds a mixture of two normals.
+    """
+    totals, limits = _totals_and_limits(data)
+    n = len(totals)
+    if n < FEWEST_STUDENTS:
+        raise NotEnoughDataError(f"A curve needs the totals of {FEWEST_STUDENTS} or more students.")
+    distinct, counts = np.unique(totals, return_counts=True)
+    observed = float(distinct[0]), float(distinct[-1])
+    if len(distinct) == 1:
+        raise NotEnoughDataError(
+            f"Every student has the same total, {points(observed[0])}, so there is no curve to fit."
+        )
+    values, shares = squeeze(distinct, *observed), counts / n
+    families = estimate(np.repeat(values, counts), np.array([n])).families(0)
+    if mixture:
+        families["mixture"] = fit_mixture(values, shares)
+
+    pointwise = np.array([family.logpdf(values) for family in families.values()])
+    loglik = pointwise @ shares
+    charge = np.array([1.5 * math.log(n) / n * (name == "mixture") for name in families])
+    best = int(np.argmax(loglik - charge))
+    behind = loglik[best] - loglik
+    behind_se = np.sqrt((pointwise[best] - pointwise - behind[:, None]) ** 2 @ shares / (n - 1))
+    # Vuong's test, with the likelihood-ratio bound for curves so alike that its variance vanishes.
+    beaten = behind + charge - charge[best] > np.maximum(Z95 * behind_se, Z95**2 / (2 * n))
+    parameters = np.array([family.parameters() for family in families.values()])
+    columns = loglik, _earth_movers(families, values, shares), behind, behind_se, beaten, parameters
+    index = pd.Index(list(families), name="family") if mixture else _INDEX.copy()
+    return DistributionFits(
+        totals,
+        {name: Distribution(name, family, observed, limits) for name, family in families.items()},
+        pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)), index, copy=False),
+        index[best],
+    )
+
+
+def mean_logliks(samples: Iterable[ArrayLike]) -> Floats:
+    """Samples x `FAMILIES`: `fit_distributions(sample).table.loglik` for many vectors at once.
+
+    The row of a sample that is too small, or does not vary, is NaN.
+    """
+    vectors = [_known(sample) for sample in samples]
+    usable = [len(v) >= FEWEST_STUDENTS and v.min() < v.max() for v in vectors]
+    logliks = np.full((len(vectors), len(FAMILIES)), np.nan)
+    squeezed = [squeeze(v, v.min(), v.max()) for v, ok in zip(vectors, usable, strict=True) if ok]
+    if squeezed:
+        sizes = np.array([len(sample) for sample in squeezed])
+        logliks[usable] = estimate(np.concatenate(squeezed), sizes).loglik
+    return logliks
+
+
+def award_limits(exam: Exam) -> tuple[float, float]:
+    """The lowest and highest total that the exam can award, as far as its file shows."""
+    earned, totals = exam.points, exam.totals.to_numpy()
+    answered = ~np.isnan(earned)
+    floors = np.fmin.reduce(earned, axis=0, initial=0)
+    tops = np.nan_to_num(exam.full_marks.to_numpy())
+    # Pools and versions give no one every question; a skipped question was still on offer.
+    offered = answered if exam.blanks is None else answered | exam.blanks.to_numpy(bool)
+    highest = max(float((offered @ tops).max()), float(np.fmax.reduce(totals)))
+    return float((answered @ floors).min()), round(highest, 9)
+
+
+def _totals_and_limits(data: Any) -> tuple[Floats, tuple[float, float]]:
+    if isinstance(data, Exam) or len(getattr(data, "shape", None) or np.shape(data)) == 2:
+        exam = data if isinstance(data, Exam) else Exam(data)
+        return _known(exam.totals.to_numpy()), award_limits(exam)
+    totals = _known(data)
+    return totals, (float(totals.min(initial=0)), float(totals.max(initial=-np.inf)))
+
+
+def _known(vector: Any) -> Floats:
+    try:
+        totals = np.asarray(vector, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Totals must be numbers ({error}). Use el.read for a file.") from error
+    if totals.ndim != 1 or np.isinf(totals).any():
+        raise InputError("Totals must be a list of finite numbers, one for each student.")
+    return totals[~np.isnan(totals)]
+
+
+def _inside(family: str, x: Floats, margin: float = _INSIDE) -> Floats:
+    """The nearest squeezed totals on which a family is defined."""
+    return x if family in _UNBOUNDED else np.minimum(np.maximum(x, margin), 1 - margin)
+
+
+def _earth_movers(families: dict[str, Family], values: Floats, shares: Floats) -> Floats:
+    """The area between each fitted CDF and the observed one, over the whole line."""
+    mean = shares @ values
+    spread = mean + math.sqrt(shares @ (values - mean) ** 2) * _STANDARD_KNOTS
+    knots = np.sort(np.concatenate([_UNIT_KNOTS, spread]))
+    x = np.sort(np.concatenate([knots, values]))
+    fitted = np.array(
+        [np.interp(x, knots, f.cdf(_inside(name, knots, 0))) for name, f in families.items()]
+    )
+    steps = np.concatenate([[0], np.cumsum(shares)])[np.searchsorted(values, x[:-1], "right")]
+    left, right = fitted[:, :-1] - steps, fitted[:, 1:] - steps
+    # The mean of |a straight line|, which is less than the mean of its ends where it crosses 0.
+    ends = np.abs(left) + np.abs(right)
+    crossing = np.minimum(left * right, 0) / np.maximum(ends, 1e-300)
+    return np.asarray((ends / 2 + crossing) @ np.diff(x))
