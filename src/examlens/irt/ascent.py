@@ -1,0 +1,155 @@
+"""The optimiser behind every marginal model: quasi-Newton steps that start from the EM step.
+
+EM is slow only along the few directions in which abilities hide most of the information. Limited-
+memory BFGS, with the complete-data curvature as its first guess, learns those in a few steps.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from examlens.arrays import Floats, Ints
+from examlens.errors import LimitError
+
+Solver = Callable[[Floats], Floats]
+
+MOST_ERRORS = 6000
+_MEMORY = 40
+_MOST_STEPS = 500
+_SMALLEST_STEP = 1e-7
+
+
+class Point(NamedTuple):
+    """The objective at one set of parameters."""
+
+    parameters: Floats
+    value: float
+    gradient: Floats
+    curvature: Callable[[], Solver]
+    """Builds a function that divides a gradient by the complete-data information."""
+
+
+Objective = Callable[[Floats], Point | None]
+"""Gives None outside the parameter space."""
+
+
+class _Memory:
+    """Recent steps and the changes of gradient along them, in the compact form of BFGS."""
+
+    def __init__(self, size: int) -> None:
+        self.steps = np.empty((_MEMORY, size))
+        self.changes = np.empty((_MEMORY, size))
+        self.products = np.empty(_MEMORY)
+        self.inverse = np.zeros((_MEMORY, _MEMORY))  # of the upper triangle of steps @ changes.T
+        self.count = 0
+
+    def add(self, step: Floats, change: Floats) -> None:
+        product = step @ change
+        if product <= 0:
+            return
+        k = self.count % _MEMORY
+        self.inverse[:k, k] = self.inverse[:k, :k] @ (self.steps[:k] @ change) / -product
+        self.inverse[k, k] = 1 / product
+        self.steps[k], self.changes[k], self.products[k] = step, change, product
+        self.count = k + 1
+
+    def direction(self, gradient: Floats, solve: Solver) -> Floats:
+        k = self.count
+        if k == 0:
+            return solve(gradient)
+        steps, changes, inverse = self.steps[:k], self.changes[:k], self.inverse[:k, :k]
+        along = inverse @ (steps @ gradient)
+        rest = solve(gradient - along @ changes)
+        direction: Floats = rest + (self.products[:k] * along - changes @ rest) @ inverse @ steps
+        return direction
+
+
+def ascend(
+    objective: Objective,
+    point: Point,
+    tolerance: float,
+    revise: Callable[[Point], Point] = lambda point: point,
+) -> tuple[Point, bool]:
+    """Climb until a further step promises less than `tolerance`; say whether that was reached.
+
+    `revise` may make the objective more accurate, and then returns the point evaluated again.
+    """
+    memory = _Memory(len(point.parameters))
+    solve = point.curvature()
+    gain_at_refresh = np.inf
+    for count in range(_MOST_STEPS):
+        direction = memory.direction(point.gradient, solve)
+        gain = float(direction @ point.gradient) / 2
+        if count == 0:
+            gain_at_refresh = gain
+        if gain < tolerance:
+            revised = revise(point)
+            if revised is point:
+                return point, True
+            point = revised
+            continue
+        found = _search_line(objective, point, direction, gain, tolerance)
+        if found is None:
+            if memory.count == 0 and gain_at_refresh == gain:
+                return point, False
+            memory.count = 0
+            solve = point.curvature()
+            gain_at_refresh = float(solve(point.gradient) @ point.gradient) / 2
+            continue
+        memory.add(found.parameters - point.parameters, point.gradient - found.gradient)
+        # The curvature changes little once the parameters have almost stopped moving.
+        moved = found.value - point.value > REFRESH or count % 8 == 7
+        point = found
+        if moved:
+            point = revise(point) if count % 8 == 7 else point
+            solve = point.curvature()
+    return point, False
+
+
+REFRESH = 5.0
+
+
+def _search_line(
+    objective: Objective, point: Point, direction: Floats, gain: float, noise: float
+) -> Point | None:
+    """The first point along `direction` that is not lower, shortening the step as needed."""
+    length = 1.0
+    while length > _SMALLEST_STEP:
+        trial = objective(point.parameters + length * direction)
+        if trial is None:
+            length /= 2
+        elif trial.value > point.value - noise * length:
+            return trial
+        else:
+            promised = 2 * gain * length
+            length *= max(0.1, promised / (2 * (promised + point.value - trial.value)))
+    return None
+
+
+def with_expansion(solve: Solver, shift: Floats, stretch: Floats, students: int) -> Solver:
+    """Add the steps of parameter-expanded EM, which re-centres and re-scales the abilities.
+
+    `shift` and `stretch` are the changes of parameters that move and widen the ability scale.
+    """
+    moves = np.array([shift, stretch * 0.5**0.5]) / students**0.5
+    return lambda gradient: solve(gradient) + (moves @ gradient) @ moves
+
+
+def standard_errors(objective: Callable[[Floats], Point], parameters: Floats, free: Ints) -> Floats:
+    """From the observed information of the `free` parameters, by differences of the gradient."""
+    if len(free) > MOST_ERRORS:
+        raise LimitError(
+            f"Standard errors are computed for up to {MOST_ERRORS:,} parameters, and this model "
+            f"has {len(free):,}. Use the model glnm, which has one for each question."
+        )
+    step = 1e-7
+    gradient = objective(parameters).gradient[free]
+    information = np.empty((len(free), len(free)))
+    for row, index in zip(information, free, strict=True):
+        moved = parameters.copy()
+        moved[index] += step
+        row[:] = (gradient - objective(moved).gradient[free]) / step
+    curvatures, directions = np.linalg.eigh((information + information.T) / 2)
+    # A direction that the data leave open makes the error of each parameter along it huge.
+    return np.sqrt(directions**2 @ (1 / np.maximum(curvatures, 1e-12)))

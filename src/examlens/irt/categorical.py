@@ -1,0 +1,193 @@
+"""What follows from a probability for every score level: abilities, curves and forecasts."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from examlens.arrays import Floats, Ints
+from examlens.errors import LimitError
+from examlens.irt.ascent import standard_errors
+from examlens.irt.levels import Codes, Levels
+from examlens.irt.marginal import Likelihood, Terms, grid
+from examlens.irt.model import Abilities, Errors, Estimate, Forecast, Model, Scores, chunks
+from examlens.irt.quadrature import indicators
+from examlens.irt.start import Answers
+
+MOST_LEVELS = 200_000
+STEEP = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class CategoricalModel(Model):
+    """A slope for each question, and a number for each score level whose meaning is the model's."""
+
+    values: Floats
+    sizes: Ints
+    slopes: Floats
+    intercepts: Floats
+    nodes: Floats
+
+    @abstractmethod
+    def terms(self, parameters: Floats, nodes: Floats) -> Terms | None:
+        """Log probabilities and their derivatives; None for impossible parameters."""
+
+    @abstractmethod
+    def describe_levels(self) -> dict[str, Floats]:
+        """The parameters of every level but a question's lowest, by name."""
+
+    @property
+    def parameters(self) -> Floats:
+        """What the fit varies: the slopes, then any intercepts."""
+        return np.concatenate([self.slopes, self.intercepts])
+
+    @cached_property
+    def levels(self) -> Levels:
+        return Levels(self.values, self.sizes)
+
+    @staticmethod
+    def observe(scores: Scores) -> Answers:
+        """Take each distinct score as a level."""
+        levels = Levels.of(scores.points.T)
+        if len(levels) > MOST_LEVELS:
+            raise LimitError(
+                f"The questions have {len(levels):,} distinct scores in all, and this model takes "
+                f"{MOST_LEVELS:,}. Use the model glnm, which takes any number."
+            )
+        return Answers(levels, levels.encode(scores.points))
+
+    @classmethod
+    def climb(cls, answers: Answers, slopes: Floats, intercepts: Floats) -> Estimate:
+        """Fit from these first guesses."""
+        levels, count = answers.levels, len(slopes)
+        ends = levels.values[levels.starts], levels.values[levels.ends - 1]
+        start = cls(
+            *ends, levels.values, levels.sizes, slopes, intercepts, grid(len(answers.codes))
+        )
+        vars(start)["levels"] = levels  # Keeps the index arrays that are already worked out.
+        likelihood = Likelihood(start, answers, start.nodes)
+        point, converged = likelihood.maximise(start.parameters)
+        loglik, (ability, se) = likelihood.loglik, likelihood.quadrature.abilities()
+        unbounded = likelihood.peaks > STEEP
+        if cls.can_diverge:
+            unbounded = likelihood.unbounded(point, np.append(np.arange(count), levels.question))
+            intercepts = point.parameters[count:]
+            intercepts = intercepts - intercepts[levels.starts].repeat(levels.sizes)
+        slopes = point.parameters[:count]
+        fitted = replace(
+            start, slopes=slopes, intercepts=intercepts, nodes=likelihood.quadrature.nodes
+        )
+        STATS.update(
+            evals=likelihood.evaluations,
+            Q=len(fitted.nodes),
+            blocks=len(likelihood.quadrature.blocks),
+        )
+        # The likelihood cannot tell ability from its mirror image.
+        if slopes @ (answers.rank_spread * answers.answered) < 0:
+            fitted, ability = replace(fitted, slopes=-slopes), -ability
+        return Estimate(fitted, Abilities(ability, se), loglik, converged, unbounded)
+
+    def select(self, questions: Ints) -> Self:
+        kept = np.r_[tuple(self.levels.spans[question] for question in questions)]
+        return replace(
+            self,
+            low=self.low[questions],
+            high=self.high[questions],
+            values=self.values[kept],
+            sizes=self.sizes[questions],
+            slopes=self.slopes[questions],
+            intercepts=self.intercepts[kept],
+        )
+
+    def count_parameters(self) -> int:
+        return len(self.values)
+
+    def standard_errors(self, points: Floats) -> Errors:
+        levels, count = self.levels, len(self.slopes)
+        likelihood = Likelihood(self, Answers(levels, levels.encode(points)), self.nodes)
+        likelihood.at(self.parameters)  # The first pass places the windows.
+        free = np.append(np.arange(count), count + levels.upper)[: self.count_parameters()]
+        se = standard_errors(likelihood.at, self.parameters, free)
+        question = np.append(np.arange(count), levels.question)[free]
+        names = ["slope"] * count + ["intercept"] * (len(free) - count)
+        scores = np.append(np.full(count, np.nan), self.values)[free]
+        return Errors(question, names, scores, self.parameters[free], se)
+
+    def log_table(self, abilities: Floats) -> Floats:
+        """Levels x abilities: log probabilities."""
+        terms = self.terms(self.parameters, abilities)
+        assert terms is not None
+        return terms.log_table
+
+    @cached_property
+    def node_log_table(self) -> Floats:
+        return self.log_table(self.nodes)
+
+    @cached_property
+    def node_table(self) -> Floats:
+        """Levels x nodes: probabilities."""
+        return np.exp(self.node_log_table)
+
+    def _log_posterior(self, codes: Codes) -> Floats:
+        joint: Floats = indicators(codes, len(self.values), dense=False) @ self.node_log_table
+        return joint - self.nodes**2 / 2
+
+    def posterior(self, points: Floats) -> Floats:
+        """Students x nodes: each row sums to 1."""
+        return _normalise(self._log_posterior(self.levels.encode(points)))
+
+    def abilities(self, points: Floats) -> Abilities:
+        powers = self.nodes[:, None] ** np.array([1, 2])
+        parts = chunks(len(points), max(len(self.nodes), points.shape[1]))
+        mean, square = np.concatenate([self.posterior(points[part]) @ powers for part in parts]).T
+        return Abilities(mean, np.sqrt(np.maximum(square - mean * mean, 0)))
+
+    def expected(self, abilities: Floats) -> Floats:
+        parts = chunks(len(abilities), len(self.values))
+        tables = (np.exp(self.log_table(abilities[part])) for part in parts)
+        return np.concatenate([self.levels.total(t * self.values[:, None]).T for t in tables])
+
+    def information(self, abilities: Floats) -> Floats:
+        step = 1e-5
+        rise = (self.log_table(abilities + step) - self.log_table(abilities - step)) / (2 * step)
+        return self.levels.total(np.exp(self.log_table(abilities)) * rise**2).T
+
+    def forecasts(self, points: Floats, cuts: Sequence[Floats]) -> Iterator[Forecast]:
+        codes = self.levels.encode(points)
+        joint = self._log_posterior(codes)
+        log_table = np.vstack([self.node_log_table, np.zeros(len(self.nodes))])
+        for column, span, at in zip(codes.T, self.levels.spans, cuts, strict=True):
+            values = self.values[span]
+            wanted = self.node_table[span].T @ np.column_stack([values, values[:, None] < at])
+            means = _normalise(joint - log_table[column]) @ wanted
+            yield Forecast(means[:, 0], means[:, 1:])
+
+    def simulate(self, students: int, random: np.random.Generator) -> Floats:
+        """Points for a new class."""
+        abilities = random.standard_normal(students)
+        points = np.empty((students, len(self.sizes)))
+        levels = self.levels
+        for part in chunks(students, len(self.values)):
+            passed = (
+                np.exp(self.log_table(abilities[part])).cumsum(axis=0) - levels.question[:, None]
+            )
+            draws = random.random((len(self.sizes), passed.shape[1]))
+            ranks = levels.total((passed < draws[levels.question]).astype(float)).T.astype(int)
+            points[part] = self.values[levels.starts + np.minimum(ranks, self.sizes - 1)]
+        return points
+
+
+STATS = {}
+
+
+def _normalise(log_weights: Floats) -> Floats:
+    """Rows of probabilities, in place."""
+    log_weights -= log_weights.max(axis=1, keepdims=True)
+    weights = np.exp(log_weights, out=log_weights)
+    weights /= (weights @ np.ones(weights.shape[1]))[:, None]
+    return weights

@@ -1,0 +1,145 @@
+"""From an exam, or from a saved file, to a fitted model."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from examlens.arrays import Floats, Ints
+from examlens.errors import InputError, NotEnoughDataError
+from examlens.exam import as_exam
+from examlens.files import PathLike, load_document
+from examlens.irt.baseline import Baseline
+from examlens.irt.calibrated import FORMAT, VERSION, IrtModel
+from examlens.irt.crm import Crm
+from examlens.irt.fit import IrtFit
+from examlens.irt.glnm import Glnm
+from examlens.irt.gpcm import Gpcm
+from examlens.irt.grm import Grm
+from examlens.irt.lnm import Lnm
+from examlens.irt.model import Abilities, Estimate, Model, Scores
+
+MODELS: dict[str, type[Model]] = {m.name: m for m in (Baseline, Lnm, Crm, Gpcm, Grm, Glnm)}
+
+_FEWEST_STUDENTS = 3
+_FEWEST_OFF_MODE = 5
+"""Two questions that differ from their commonest score on fewer students may match by chance."""
+
+
+def model_named(name: str) -> type[Model]:
+    try:
+        return MODELS[str(name).strip().lower()]
+    except KeyError:
+        raise InputError(f"There is no model {name!r}. Choose from {', '.join(MODELS)}.") from None
+
+
+def fit_irt(exam: Any, model: str = "glnm") -> IrtFit:
+    """Fit an item response model to an exam, or to a students x questions table.
+
+    `model` is glnm (generative logit-normal), gpcm (generalised partial credit), grm (graded
+    response), crm (continuous response), lnm (the paper's logit-normal) or baseline.
+    """
+    family, exam = model_named(model), as_exam(exam)
+    points, questions = exam.points, exam.scores.columns
+    low, high = np.fmin.reduce(points, initial=np.nan), np.fmax.reduce(points, initial=np.nan)
+    varying = np.flatnonzero(high > low)
+    if len(varying) < 2 or len(points) < _FEWEST_STUDENTS:
+        raise NotEnoughDataError(
+            "An item response model needs the scores of at least 3 students on at least 2 "
+            "questions whose scores vary."
+        )
+    scores = Scores(points, low, high, exam.max_points.to_numpy())
+    notes = []
+    if len(varying) < len(questions):
+        scores = scores.select(varying)
+        notes.append(
+            f"Left out of the fit, since their scores do not vary: {_list(questions.delete(varying))}."
+        )
+
+    estimate = _fit_present(family, scores)
+    originals = np.arange(len(varying))
+    if estimate.dominant is not None and estimate.dominant.any():
+        found = _find_originals(scores.points)
+        kept, source = np.unique(found, return_inverse=True)
+        if 2 <= len(kept) < len(found):
+            copies = questions[varying[found != originals]]
+            notes.append(
+                f"Counted once, since they repeat another question's scores: {_list(copies)}."
+            )
+            estimate, originals = _fit_present(family, scores.select(kept)), found
+            dominant = None if estimate.dominant is None else estimate.dominant[source]
+            estimate = replace(estimate, model=estimate.model.select(source), dominant=dominant)
+
+    converged = estimate.converged
+    if not converged:
+        notes.append("The fit stopped before it reached a maximum.")
+    if family.can_diverge and estimate.dominant is not None and estimate.dominant.any():
+        converged = False
+        notes.append(
+            "The likelihood has no finite maximum: it would treat as free of noise "
+            f"{_list(questions[varying[estimate.dominant]])}. The model glnm always has one."
+        )
+    constants = np.where(high > low, np.nan, low)
+    return IrtFit(
+        estimate.model, questions, constants, varying, originals,
+        exam, estimate, float(estimate.loglik), converged, tuple(notes),
+    )  # fmt: skip
+
+
+def _fit_present(family: type[Model], scores: Scores) -> Estimate:
+    """Fit the students who have a score; the others get what the model says of a stranger."""
+    points = scores.points
+    unsure = np.flatnonzero(np.isnan(points[:, 0]))
+    absent = unsure[np.isnan(points[unsure]).all(axis=1)]
+    if not len(absent):
+        return family.fit(scores)
+    estimate = family.fit(scores._replace(points=np.delete(points, absent, axis=0)))
+    stranger = estimate.model.abilities(points[absent[:1]])
+    places = absent - np.arange(len(absent))
+    filled = (
+        np.insert(known, places, one)
+        for known, one in zip(estimate.abilities, stranger, strict=True)
+    )
+    return replace(estimate, abilities=Abilities(*filled))
+
+
+def _find_originals(points: Floats) -> Ints:
+    """For each question, the first one with exactly the same scores."""
+    first: dict[bytes, int] = {}
+    originals = np.arange(points.shape[1])
+    for i, column in enumerate(points.T):
+        _, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+        if counts.sum() - counts.max() >= _FEWEST_OFF_MODE:
+            originals[i] = first.setdefault(np.nan_to_num(column + 0.0, nan=np.inf).tobytes(), i)
+    return originals
+
+
+def _list(questions: pd.Index) -> str:
+    shown = ", ".join(map(str, questions[:10]))
+    return shown if len(questions) <= 10 else f"{shown} and {len(questions) - 10} more"
+
+
+def load_irt(path: PathLike) -> IrtModel:
+    """Open a model that `IrtFit.save` wrote."""
+    document = load_document(path, FORMAT, VERSION)
+    try:
+        arrays: dict[str, Any] = {
+            name: np.array(values, dtype=int if name == "sizes" else float)
+            for name, values in document["parameters"].items()
+        }
+        model = IrtModel(
+            MODELS[document["model"]](**arrays),
+            pd.Index(document["questions"], name="question"),
+            np.array(document["constants"], dtype=float),
+            np.array(document["varying"], dtype=int),
+            np.array(document["originals"], dtype=int),
+        )
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError("a parameter is not a number")
+        model.predict(np.zeros((1, len(model.questions))))
+    except (LookupError, TypeError, ValueError, AttributeError, AssertionError) as error:
+        raise InputError(f"{path} is damaged ({error!r}). Save the model again.") from error
+    return model

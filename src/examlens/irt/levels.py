@@ -1,0 +1,103 @@
+"""The scores that each question can take, in one flat list, and answers as positions in it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from examlens.arrays import Floats, Ints
+
+Codes = NDArray[np.int32]
+"""Students x questions: positions in `Levels.values`; one past the last marks a missing cell."""
+
+_DENSE_CELLS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """Question i's scores, ascending, are the next `sizes[i]` entries of `values`."""
+
+    values: Floats
+    sizes: Ints
+
+    @classmethod
+    def of(cls, rows: Floats) -> Levels:
+        """The distinct values in each row of a questions x anything array, ignoring NaN."""
+        ordered = np.sort(rows, axis=1)
+        first = np.empty(ordered.shape, dtype=bool)
+        first[:, 0] = True
+        np.greater(ordered[:, 1:], ordered[:, :-1], out=first[:, 1:])
+        return cls(ordered[first], np.count_nonzero(first, axis=1))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def ends(self) -> Ints:
+        return self.sizes.cumsum()
+
+    @cached_property
+    def starts(self) -> Ints:
+        return self.ends - self.sizes
+
+    @cached_property
+    def question(self) -> Ints:
+        """The question that each level belongs to."""
+        return np.arange(len(self.sizes)).repeat(self.sizes)
+
+    @cached_property
+    def ranks(self) -> Ints:
+        return np.arange(len(self)) - self.starts[self.question]
+
+    @cached_property
+    def upper(self) -> Ints:
+        """The level just above each boundary between two levels of a question."""
+        return self.ranks.nonzero()[0]
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        return list(map(slice, self.starts.tolist(), self.ends.tolist()))
+
+    @cached_property
+    def _membership(self) -> Any:
+        if len(self.sizes) * len(self) <= _DENSE_CELLS:
+            return np.eye(len(self.sizes)).repeat(self.sizes, axis=1)
+        from scipy.sparse import csr_array
+
+        return csr_array((np.ones(len(self)), np.arange(len(self)), np.append(0, self.ends)))
+
+    def total(self, by_level: Floats) -> Floats:
+        """Sum the rows that belong to each question."""
+        summed: Floats = self._membership @ by_level
+        return summed
+
+    def share_below(self, shares: Floats) -> Floats:
+        """For shares that sum to 1 within each question, the part under each boundary."""
+        below: Floats = (shares.cumsum() - self.question)[self.upper - 1]
+        return below
+
+    def encode(self, points: Floats) -> Codes:
+        """The nearest level to each score."""
+        codes = np.empty(points.shape[::-1], dtype=np.int32)
+        # Each question's cuts end in infinity, so that only NaN sorts beyond them.
+        cuts = np.append((self.values[1:] + self.values[:-1]) / 2, np.inf)
+        cuts[self.ends - 1] = np.inf
+        for row, column, span in zip(codes, points.T, self.spans, strict=True):
+            row[:] = cuts[span].searchsorted(column)
+        missing = codes == self.sizes.astype(np.int32)[:, None]
+        codes += self.starts.astype(np.int32)[:, None]
+        codes[missing] = len(self)
+        return codes.T
+
+    def count(self, codes: Codes) -> Floats:
+        """How many answers fall on each level."""
+        return np.bincount(codes.ravel("K"), minlength=len(self) + 1)[:-1].astype(float)
+
+
+def common_step(values: Floats) -> float:
+    """The largest step, in millionths of a point, of which every value is a multiple."""
+    return float(np.gcd.reduce(np.rint(values * 1e6).astype(np.int64))) / 1e6

@@ -1,0 +1,98 @@
+"""Cheap first guesses, from the correlations between questions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri
+
+from examlens.arrays import Floats
+from examlens.irt.levels import Codes, Levels
+
+SAMPLE = 4000
+_MOST_CORRELATION = 0.92
+
+
+def rough_loadings(standard: Floats, seen: Floats | None) -> Floats:
+    """One-factor loadings by least squares; `standard` has unit variances and 0 where not seen."""
+    own = np.einsum("ji,ji->i", standard, standard)
+    loadings = np.full(standard.shape[1], 0.6)
+    for _ in range(3):
+        squares = loadings * loadings
+        if seen is None:
+            weight = len(standard) * (squares.sum() - squares)
+        else:
+            weight = (seen @ squares) @ seen - seen.sum(axis=0) * squares
+        # One imaginary student keeps a question with no partners at its first guess.
+        fitted = ((standard @ loadings) @ standard - own * loadings + 0.5) / (weight + 1)
+        loadings = (loadings + fitted) / 2
+    return np.minimum(np.maximum(loadings, -_MOST_CORRELATION), _MOST_CORRELATION)
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """Coded answers, with the summaries from which the categorical models start."""
+
+    levels: Levels
+    codes: Codes
+
+    @cached_property
+    def counts(self) -> Floats:
+        return self.levels.count(self.codes)
+
+    @cached_property
+    def answered(self) -> Floats:
+        """How many students have a score on each question."""
+        return self.levels.total(self.counts)
+
+    @cached_property
+    def complete(self) -> bool:
+        return bool(self.answered.min() == len(self.codes))
+
+    @cached_property
+    def shares(self) -> Floats:
+        return self.counts / self.answered[self.levels.question]
+
+    @cached_property
+    def centred_ranks(self) -> Floats:
+        levels = self.levels
+        return levels.ranks - levels.total(self.shares * levels.ranks)[levels.question]
+
+    @cached_property
+    def rank_spread(self) -> Floats:
+        return np.sqrt(self.levels.total(self.shares * self.centred_ranks**2))
+
+    @cached_property
+    def standard_ranks(self) -> Floats:
+        return self.centred_ranks / self.rank_spread[self.levels.question]
+
+    @cached_property
+    def loadings(self) -> Floats:
+        """Each question's correlation with ability, on the scale of its ranks."""
+        sample = self.codes[:: 1 + len(self.codes) // SAMPLE]
+        seen = None if self.complete else (sample < len(self.levels)).astype(float)
+        return rough_loadings(np.append(self.standard_ranks, 0)[sample], seen)
+
+    def probit_slopes(self, below: Floats) -> Floats:
+        """Slopes of a normal variable that is cut into levels where `below` of it lies under."""
+        heights = np.zeros(len(self.levels))
+        heights[self.levels.upper] = np.exp(-0.5 * ndtri(below) ** 2) / (2 * np.pi) ** 0.5
+        polyserial = self.loadings * self.rank_spread / self.levels.total(heights)
+        slopes: Floats = polyserial / np.sqrt(1 - np.minimum(polyserial**2, _MOST_CORRELATION**2))
+        return slopes
+
+    def rough_abilities(self) -> Floats:
+        """A weighted mean of each student's ranks, good enough to sort by."""
+        weights = self.loadings / (1 - self.loadings**2)
+        worth = np.append(self.standard_ranks * weights[self.levels.question], 0)
+        sums = np.concatenate(
+            [
+                worth[self.codes[i : i + SAMPLE]].sum(axis=1)
+                for i in range(0, len(self.codes), SAMPLE)
+            ]
+        )
+        if self.complete:
+            return sums
+        precision = np.einsum("ji,i->j", self.codes < len(self.levels), weights * self.loadings)
+        abilities: Floats = sums / (1 + precision)
+        return abilities
