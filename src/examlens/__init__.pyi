@@ -19,3 +19,13 @@ from .irt import IrtModel as IrtModel
 from .irt import compare_irt as compare_irt
 from .irt import fit_irt as fit_irt
 from .irt import load_irt as load_irt
+from .grading.broken import check_questions as check_questions
+from .grading.distractors import analyse_distractors as analyse_distractors
+from .grading.findings import Findings as Findings
+from .grading.findings import findings as findings
+from .grading.graders import analyse_graders as analyse_graders
+from .grading.groups import analyse_groups as analyse_groups
+from .grading.timing import check_timing as check_timing
+from .grading.two_groups import check_two_groups as check_two_groups
+from .readers import Source as Source
+from .readers import read as read

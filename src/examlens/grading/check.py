@@ -1,0 +1,43 @@
+"""What every check returns, and the false-alarm budget that the checks share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import pandas as pd
+
+from examlens.results import Finding, Result
+
+# The chance of a false alarm that each family of tests may spend on a sound exam. The other
+# checks ask for effects so far from a sound exam's that they spend next to nothing.
+GRADER_BUDGET = 0.04
+GROUP_QUESTION_BUDGET = 0.012
+GROUP_TOTAL_BUDGET = 0.008
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Check(Result):
+    """One check's outcome. Subclasses add the tables behind it."""
+
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+    """What was seen that needs no action, and what could not be told."""
+
+    def summary(self) -> dict[str, Any]:
+        return {"findings": [found.headline for found in self.findings], "notes": list(self.notes)}
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, pd.DataFrame)}
+
+
+def amount(points: float) -> str:
+    """The size of a difference in points, as precisely as an estimate deserves."""
+    return f"{abs(points):.{1 if abs(points) >= 0.5 else 2}f}"
+
+
+def interval(effect: float, low: float, high: float) -> str:
+    """The 95% interval of an effect whose direction the sentence has already given."""
+    near, far = (low, high) if effect > 0 else (high, low)
+    return f"95% interval {amount(near)} to {amount(far)}"

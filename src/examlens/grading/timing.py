@@ -1,0 +1,163 @@
+"""Signs that students ran out of time, as against questions that get harder toward the end."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from examlens.arrays import Bools, Floats
+from examlens.errors import NotEnoughDataError
+from examlens.exam import Exam, as_exam
+from examlens.grading.ability import (
+    Sheet,
+    normal_density,
+    normal_scores,
+    ratio,
+    require_questions,
+)
+from examlens.grading.check import Check
+from examlens.results import Finding
+
+_FEWEST_STUDENTS = 20
+_ABILITIES = np.linspace(-4, 4, 41)
+_WEIGHTS = normal_density(_ABILITIES) / normal_density(_ABILITIES).sum()
+# Zeros have more innocent causes than blanks, so it takes more of them.
+_MATERIAL = {"blank": 0.03, "zero": 0.05}
+_CRITICAL = 3.2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Timing(Check):
+    """How the end of the exam went."""
+
+    by_position: pd.DataFrame
+    """By question, in order: the shares of students who left it `blank`, who scored `zero`, and
+    who left it and every later question blank (`not_reached`)."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    """The students who have nothing on the last `length` questions, and how many should."""
+
+    kind: str
+    length: int
+    students: Bools
+    expected: float
+
+    @property
+    def excess(self) -> float:
+        return float(self.students.sum() - self.expected)
+
+    @property
+    def z(self) -> float:
+        # The arcsine makes a count's variance the same however rare the run.
+        n = len(self.students)
+        angles = np.arcsin(
+            np.sqrt(np.array([self.students.sum(), self.expected + 0.25]).clip(0, n) / n)
+        )
+        return float(2 * np.sqrt(n) * (angles[0] - angles[1]))
+
+
+def check_timing(data: Any) -> Timing:
+    """Look for more students stopping early than the last questions' difficulty explains."""
+    # Position matters here, not content, so versions are left side by side.
+    exam = data if isinstance(data, Exam) else as_exam(data)
+    require_questions(exam, "Checking for lack of time", questions=5, students=_FEWEST_STUDENTS)
+    asked = ((exam.full_marks > 0) & exam.scores.notna().any()).to_numpy()
+    sat = exam.totals.notna().to_numpy()
+    points, questions = exam.points[sat][:, asked], exam.scores.columns[asked]
+    if len(questions) < 5:
+        raise NotEnoughDataError("Checking for lack of time needs 5 questions that carry points.")
+    blank = _blanks(exam)[sat][:, asked]
+    missing = np.isnan(points)
+    finished = ~missing[:, -1]
+    if missing[:, : len(questions) // 2].mean() > 0.3 or missing[finished].mean(axis=0).max() > 0.8:
+        raise NotEnoughDataError(
+            "Students saw different questions, so the file does not show which came last."
+        )
+
+    zero = points <= 0
+    runs = _runs(np.where(blank, 0, points), blank, zero | blank, questions)
+    clear = [
+        run for run in runs if run.z > _CRITICAL and run.excess > _MATERIAL[run.kind] * sat.sum()
+    ]
+    findings = []
+    if clear:
+        run = max(clear, key=lambda run: (run.kind == "blank", run.excess))
+        stake = run.excess * Sheet.of(points).means[-run.length :].sum()
+        findings.append(_finding(run, questions, exam.scores.index[sat], stake))
+    table = pd.DataFrame(
+        {
+            "blank": blank.mean(axis=0),
+            "zero": (zero & ~blank).mean(axis=0),
+            "not_reached": np.logical_and.accumulate(blank[:, ::-1], axis=1).mean(axis=0)[::-1],
+        },
+        index=questions,
+    )
+    return Timing(tuple(findings), (), table)
+
+
+def _blanks(exam: Exam) -> Bools:
+    blank: Bools = np.isnan(exam.points) if exam.blanks is None else exam.blanks.to_numpy(bool)
+    if exam.answers is not None:
+        blank = blank | ((exam.answers.to_numpy() == "") & ~(exam.points > 0))
+    return blank
+
+
+def _runs(points: Floats, blank: Bools, empty: Bools, questions: pd.Index) -> list[_Run]:
+    """Runs of blanks and of zeros over the last few questions, up to half the exam."""
+    early = len(questions) - len(questions) // 2
+    # The parts of one question stand or fall together, so a run must span two questions.
+    stems = [re.sub(r"^\D*(\d+).*", r"\1", str(name), flags=re.DOTALL) for name in questions[::-1]]
+    lengths = [k for k in range(2, len(questions) - early + 1) if len(set(stems[:k])) > 1]
+    weakness = -Sheet.of(points[:, :early]).centred
+    skipping = Sheet.of(blank[:, :early].astype(float)).centred
+    runs = []
+    for kind, nothing in (("blank", blank), ("zero", empty)):
+        tail = nothing[:, : early - 1 : -1]
+        if tail[:, :2].all(axis=1).any():
+            expected = np.maximum(_expected_runs(tail, weakness), _expected_runs(tail, skipping))
+            observed = np.logical_and.accumulate(tail, axis=1)
+            runs += [_Run(kind, k, observed[:, k - 1], expected[k - 1]) for k in lengths]
+    return runs
+
+
+def _expected_runs(tail: Bools, early: Floats) -> Floats:
+    """How many would have nothing on the last 1, 2, ... questions if one trait explained it.
+
+    The trait is what the `early` columns measure. Each late question keeps its own rate, so hard
+    questions at the end are expected to leave runs.
+    """
+    total, n_early = early.sum(axis=1), early.shape[1]
+    rates = tail.mean(axis=0).clip(1e-9, 1 - 1e-9)
+    thresholds = ndtri(rates)
+    loadings = np.zeros(len(rates))
+    if total.var() > 1e-12:
+        alpha = n_early / (n_early - 1) * (1 - early.var(axis=0).sum() / total.var())
+        biserial = normal_scores(total.round(9)) @ tail / len(tail) / normal_density(thresholds)
+        loadings = (biserial / np.sqrt(max(alpha, 0.2))).clip(0, 0.97)
+    chances = ndtr(ratio(thresholds + np.outer(_ABILITIES, loadings), np.sqrt(1 - loadings**2)))
+    expected: Floats = len(tail) * _WEIGHTS @ np.cumprod(chances, axis=1)
+    return expected
+
+
+def _finding(run: _Run, questions: pd.Index, students: pd.Index, stake: float) -> Finding:
+    last = questions[-run.length :]
+    did = "left everything blank" if run.kind == "blank" else "scored nothing"
+    return Finding(
+        "out-of-time",
+        "Some students seem to have run out of time",
+        f"{run.students.sum():,} students ({run.students.mean():.0%}) {did} from {last[0]} to the "
+        f"end. Given how they did earlier and how often each of those questions was missed, "
+        f"about {run.expected:,.0f} would.",
+        "Look at a few of these papers, and check that the last questions are fully graded. If "
+        "time ran out, give those questions less weight, and shorten the next exam.",
+        stake,
+        tuple(last),
+        tuple(students[run.students]),
+    )

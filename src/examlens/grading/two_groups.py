@@ -1,0 +1,109 @@
+"""Whether the class is really two groups, and not one that is skewed, capped or lumpy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from examlens.arrays import Floats
+from examlens.errors import NotEnoughDataError
+from examlens.exam import as_exam
+from examlens.grading.ability import Sheet, normal_density, ratio, shares_earned
+from examlens.grading.check import Check
+from examlens.results import Finding
+
+_FEWEST_STUDENTS = 40
+_FEWEST_SCORES = 6
+_SMALLEST_SHARE = 0.1
+_DEEPEST = 0.8
+_CRITICAL = 2.0
+_BANDWIDTH = 0.28
+_BINS = 96
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TwoGroups(Check):
+    """Whether scores fall into two groups with a real gap between them."""
+
+    clusters: pd.DataFrame
+    """The lower and upper group's `students`, `share` and `mean` percentage; empty for one."""
+
+
+def check_two_groups(data: Any) -> TwoGroups:
+    """Look for a valley in the scores that the exam's floor, ceiling and lumps do not explain."""
+    exam = as_exam(data)
+    percents = 100 * shares_earned(exam).dropna()
+    scores, step = _evenly_weighted(exam.points[exam.totals.notna().to_numpy()])
+    # Zeros and perfect scores pile up in any class, so they are no evidence.
+    inside = scores[(scores > 0) & (scores < 1)]
+    if len(inside) < _FEWEST_STUDENTS or len(np.unique(inside)) < _FEWEST_SCORES:
+        raise NotEnoughDataError(
+            f"Telling one group from two needs {_FEWEST_STUDENTS} students and {_FEWEST_SCORES} "
+            "different scores between the lowest and the highest."
+        )
+    # A sharp exam pushes one group to both ends of the raw scale; the logit scale undoes that.
+    split = _valley(logit(inside), 4 * step) if _valley(inside, step) is not None else None
+    if split is None:
+        return TwoGroups((), (), pd.DataFrame(columns=["students", "share", "mean"]))
+
+    upper = pd.Series(scores > expit(split), exam.scores.index[exam.totals.notna()])
+    sides = percents.groupby(upper.map({False: "lower", True: "upper"}).rename("group"))
+    table = pd.DataFrame(
+        {"students": sides.size(), "share": sides.size() / len(percents), "mean": sides.mean()}
+    )
+    (n_low, n_high), (low, high) = table["students"], table["mean"]
+    finding = Finding(
+        "two-groups",
+        "The class looks like two groups",
+        f"{n_low:,} students average {low:.0f}% and {n_high:,} average {high:.0f}%, with fewer in "
+        "between than chance or the limits of the scale explain.",
+        "Look for what separates them, such as a prerequisite, a section or a version. The class "
+        "average describes neither group, so take care with any curve.",
+        # No grade is wrong because of it, so it ranks below faults of a like size.
+        0.1 * min(n_low, n_high) * float(exam.totals.std()),
+    )
+    return TwoGroups((finding,), (), table)
+
+
+def _evenly_weighted(points: Floats) -> tuple[Floats, float]:
+    """Scores from 0 to 1 in which each question counts alike, and the size of their lumps.
+
+    One large all-or-nothing question would otherwise split any class in two.
+    """
+    sheet = Sheet.of(points)
+    varied = points[:, sheet.spans > 0]
+    if not varied.size:
+        return np.zeros(len(points)), 0.0
+    lowest = np.fmin(np.nanmin(varied, axis=0), 0)
+    shares = (varied - lowest) / (np.nanmax(varied, axis=0) - lowest)
+    seen = ~np.isnan(shares)
+    scores = np.nan_to_num(ratio(np.nansum(shares, axis=1), seen.sum(axis=1))).round(9)
+    if varied.shape[1] == 1:
+        return scores, 0.0
+    all_or_nothing = np.isin(shares[seen], (0, 1)).mean()
+    return scores, float(all_or_nothing / max(np.median(seen.sum(axis=1)), 1))
+
+
+def _valley(values: Floats, step: float) -> float | None:
+    """Where the smoothed scores dip most clearly below a peak on each side, if they do."""
+    gaps = np.diff(np.sort(values))
+    # The gap that a typical student sees to the next score up is the grid the scores lie on.
+    grid_step = float(np.median(gaps[gaps > 0]))
+    width = max(_BANDWIDTH * values.std(), 0.6 * step, 0.6 * grid_step)
+    counts, edges = np.histogram(values, _BINS)
+    grid = (edges[1:] + edges[:-1]) / 2
+    kernel = normal_density((grid[:, None] - grid) / width)
+    height = kernel @ counts
+    below = np.cumsum(counts) / len(values)
+    best, place = _CRITICAL, None
+    for i in np.flatnonzero((height[1:-1] <= height[:-2]) & (height[1:-1] <= height[2:])) + 1:
+        peaks = [height[:i].argmax(), i + height[i:].argmax()]
+        z = ratio(height[peaks] - height[i], np.sqrt((kernel[peaks] - kernel[i]) ** 2 @ counts))
+        material = height[i] < _DEEPEST * height[peaks].min()
+        if material and z.min() > best and min(below[i], 1 - below[i]) >= _SMALLEST_SHARE:
+            best, place = z.min(), float(grid[i])
+    return place
