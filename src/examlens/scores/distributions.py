@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from examlens.arrays import SQUEEZE_WIDTH, Floats, squeeze, unsqueeze
+from examlens.arrays import SQUEEZE_WIDTH, Bools, Floats, squeeze, unsqueeze
 from examlens.errors import InputError, NotEnoughDataError
 from examlens.exam import Exam
 from examlens.formatting import points
 from examlens.scores.charted import Charted
 from examlens.scores.families import Family
-from examlens.scores.fitting import FAMILIES, estimate
+from examlens.scores.fitting import FAMILIES, estimate, statistics
 from examlens.scores.mixture import fit_mixture
 from examlens.scores.shape import Z95, Shape, describe
 
@@ -28,8 +28,7 @@ if TYPE_CHECKING:
 FEWEST_STUDENTS = 3
 _INSIDE = 1e-12
 _UNBOUNDED = ("normal", "mixture")
-_COLUMNS = ("loglik", "emd", "behind", "behind_se", "beaten", "parameters")
-_INDEX = pd.Index(FAMILIES, name="family")
+_INDEX = pd.Index([*FAMILIES, "mixture"], name="family")
 # Knots for the earth mover's distance: dense at 0 and 1, where a density may be infinite.
 _UNIT_KNOTS = np.sin(np.linspace(0, np.pi / 2, 129)) ** 2
 _STANDARD_KNOTS = np.sinh(np.linspace(-2.6, 2.6, 81))
@@ -81,17 +80,55 @@ class DistributionFits(Charted):
 
     totals: Floats
     distributions: dict[str, Distribution]
-    table: pd.DataFrame
-    """By family. `loglik` (mean per student) and `emd` are on the squeezed scale, as are the
-    `parameters`. `behind` ± `behind_se` is how far `loglik` trails the best family's, and
-    `beaten` says whether that is more than noise."""
-    best: str
-    """The family of highest likelihood, after a BIC charge for the mixture's extra parameters."""
+    values: Floats
+    """The distinct totals, squeezed."""
+    shares: Floats
+    """The share of the class that has each."""
 
     def __getitem__(self, family: str) -> Distribution:
         if family not in self.distributions:
             raise InputError(f"No {family!r} was fitted. Choose from {list(self.distributions)}.")
         return self.distributions[family]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """One row per family.
+
+        `loglik` (mean per student), `emd` and `parameters` are on the squeezed scale. `behind` ±
+        `behind_se` is how far `loglik` trails the best family's, and `beaten` says whether that is
+        more than noise.
+        """
+        families = {name: curve.family for name, curve in self.distributions.items()}
+        _, loglik, behind, behind_se, beaten = self._contest
+        columns = {
+            "loglik": loglik,
+            "emd": _earth_movers(families, self.values, self.shares),
+            "behind": behind,
+            "behind_se": behind_se,
+            "beaten": beaten,
+            "parameters": np.array([family.parameters() for family in families.values()]),
+        }
+        return pd.DataFrame(columns, _INDEX[: len(families)])
+
+    @property
+    def best(self) -> str:
+        """The family of highest likelihood, after a BIC charge for the mixture's parameters."""
+        return list(self.distributions)[self._contest[0]]
+
+    @cached_property
+    def _contest(self) -> tuple[int, Floats, Floats, Floats, Bools]:
+        n, curves = len(self.totals), self.distributions.values()
+        pointwise = np.array([curve.family.logpdf(self.values) for curve in curves])
+        loglik = pointwise @ self.shares
+        merit = loglik - [1.5 * math.log(n) / n * (curve.name == "mixture") for curve in curves]
+        best = int(merit.argmax())
+        behind = loglik[best] - loglik
+        error = np.sqrt(
+            (pointwise[best] - pointwise - behind[:, None]) ** 2 @ self.shares / (n - 1)
+        )
+        # Vuong's test, and the likelihood-ratio bound for curves so alike that its error vanishes.
+        beaten = merit[best] - merit > np.maximum(Z95 * error, Z95**2 / (2 * n))
+        return best, loglik, behind, error, beaten
 
     @cached_property
     def shape(self) -> Shape:
@@ -139,27 +176,11 @@ def fit_distributions(data: Any, *, mixture: bool = False) -> DistributionFits:
             f"Every student has the same total, {points(observed[0])}, so there is no curve to fit."
         )
     values, shares = squeeze(distinct, *observed), counts / n
-    families = estimate(np.repeat(values, counts), np.array([n])).families(0)
+    families = estimate(statistics(values) @ shares).families()
     if mixture:
         families["mixture"] = fit_mixture(values, shares)
-
-    pointwise = np.array([family.logpdf(values) for family in families.values()])
-    loglik = pointwise @ shares
-    charge = np.array([1.5 * math.log(n) / n * (name == "mixture") for name in families])
-    best = int(np.argmax(loglik - charge))
-    behind = loglik[best] - loglik
-    behind_se = np.sqrt((pointwise[best] - pointwise - behind[:, None]) ** 2 @ shares / (n - 1))
-    # Vuong's test, with the likelihood-ratio bound for curves so alike that its variance vanishes.
-    beaten = behind + charge - charge[best] > np.maximum(Z95 * behind_se, Z95**2 / (2 * n))
-    parameters = np.array([family.parameters() for family in families.values()])
-    columns = loglik, _earth_movers(families, values, shares), behind, behind_se, beaten, parameters
-    index = pd.Index(list(families), name="family") if mixture else _INDEX.copy()
-    return DistributionFits(
-        totals,
-        {name: Distribution(name, family, observed, limits) for name, family in families.items()},
-        pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)), index, copy=False),
-        index[best],
-    )
+    curves = {name: Distribution(name, fit, observed, limits) for name, fit in families.items()}
+    return DistributionFits(totals, curves, values, shares)
 
 
 def mean_logliks(samples: Iterable[ArrayLike]) -> Floats:
@@ -173,7 +194,8 @@ def mean_logliks(samples: Iterable[ArrayLike]) -> Floats:
     squeezed = [squeeze(v, v.min(), v.max()) for v, ok in zip(vectors, usable, strict=True) if ok]
     if squeezed:
         sizes = np.array([len(sample) for sample in squeezed])
-        logliks[usable] = estimate(np.concatenate(squeezed), sizes).loglik
+        sums = np.add.reduceat(statistics(np.concatenate(squeezed)), sizes.cumsum() - sizes, axis=1)
+        logliks[usable] = np.transpose(estimate(sums / sizes).loglik)
     return logliks
 
 

@@ -1,19 +1,19 @@
-"""Maximum-likelihood fits of the four families, for many samples at once.
+"""Maximum-likelihood fits of the four families, for one sample or many at once.
 
-Each is an exponential family, so after one pass for four sufficient statistics the cost no longer
-depends on the number of students. Arrays here have one entry per sample.
+Each is an exponential family, so after one pass for its sufficient statistics the cost no longer
+depends on the number of students. Values here are scalars, or arrays with an entry per sample.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 from scipy import special
 
-from examlens.arrays import Floats, Ints
+from examlens.arrays import Floats
 from examlens.scores.families import (
     Beta,
     Family,
@@ -26,106 +26,107 @@ from examlens.scores.families import (
 FAMILIES = ("normal", "truncated-normal", "beta", "logit-normal")
 
 _MOST_STEPS = 60
-_DECREMENT = 1e-13
+_LAST_DECREMENT = 1e-7
+"""Newton's error squares, so a step that gains less than this ends within about 1e-14."""
 # 96 nodes integrate a normal, or an exponential, over 25 standard deviations each way to 1e-11.
 _NODES, _WEIGHTS = leggauss(96)
+_BASIS = np.array([_NODES, _NODES**2])
+_POWERS = _WEIGHTS * _NODES ** np.arange(5)[:, None]
 _REACH = 25.0
+_ENTROPY = 0.5 * math.log(2 * math.pi * math.e)
 
 
-@dataclass(frozen=True)
-class Estimates:
-    """The fitted parameters of every sample."""
+class Estimates(NamedTuple):
+    """Each family's two parameters, and the mean log-likelihoods in the order of `FAMILIES`."""
 
-    loglik: Floats
-    """Samples x `FAMILIES`: the mean log-likelihood per student."""
     normal: tuple[Floats, Floats]
     truncated: tuple[Floats, Floats]
     """The coefficients of x and x² in the log density."""
     beta: tuple[Floats, Floats]
     logit_normal: tuple[Floats, Floats]
+    loglik: tuple[Floats, ...]
 
-    def families(self, sample: int) -> dict[str, Family]:
-        """One sample's four distributions."""
-
-        def of(pair: tuple[Floats, Floats]) -> tuple[float, float]:
-            return float(pair[0][sample]), float(pair[1][sample])
-
-        linear, square = of(self.truncated)
+    def families(self) -> dict[str, Family]:
+        """The distributions of a single sample."""
+        linear, square = map(float, self.truncated)
         # Nearer to 0 than this, the limit is the more accurate way to compute the same curve.
         truncated: Family = (
             TruncatedNormal(-linear / (2 * square), math.sqrt(-0.5 / square))
             if square < -1e-6
             else TruncatedExponential(linear)
         )
-        fitted = Normal(*of(self.normal)), truncated, Beta(*of(self.beta))
-        return dict(zip(FAMILIES, [*fitted, LogitNormal(*of(self.logit_normal))], strict=True))
+        return {
+            "normal": Normal(*map(float, self.normal)),
+            "truncated-normal": truncated,
+            "beta": Beta(*map(float, self.beta)),
+            "logit-normal": LogitNormal(*map(float, self.logit_normal)),
+        }
 
 
-def estimate(x: Floats, sizes: Ints) -> Estimates:
-    """Fit samples of squeezed totals, laid end to end in `x`. Each must vary."""
-    starts = np.cumsum(sizes) - sizes
+def statistics(x: Floats) -> Floats:
+    """Five rows of functions of squeezed totals, whose means are all that `estimate` needs."""
     log_x, log_rest = np.log(x), np.log1p(-x)
-    statistics = np.array([x, x * x, log_x, log_rest, (log_x - log_rest) ** 2])
-    mean, square, mean_log, mean_log_rest, logit_square = (
-        np.add.reduceat(statistics, starts, axis=1) / sizes
-    )
-    sd = np.sqrt(square - mean**2)
+    return np.array([x, x * x, log_x, log_rest, (log_x - log_rest) ** 2])
+
+
+def estimate(means: Floats) -> Estimates:
+    """Fit samples that vary, from the means of their `statistics`."""
+    mean, square, mean_log, mean_log_rest, logit_square = means
+    sd = (square - mean**2) ** 0.5
     logit_mean = mean_log - mean_log_rest
-    logit_sd = np.sqrt(logit_square - logit_mean**2)
+    logit_sd = (logit_square - logit_mean**2) ** 0.5
     linear, quadratic, truncated_loglik = _truncated_normal(mean, sd)
     alpha, beta = _beta(mean_log, mean_log_rest)
-    entropy = 0.5 * math.log(2 * math.pi * math.e)
-    loglik = [
-        -np.log(sd) - entropy,
+    loglik = (
+        -np.log(sd) - _ENTROPY,
         truncated_loglik,
         (alpha - 1) * mean_log + (beta - 1) * mean_log_rest - special.betaln(alpha, beta),
-        -np.log(logit_sd) - entropy - mean_log - mean_log_rest,
-    ]
-    return Estimates(
-        np.array(loglik).T, (mean, sd), (linear, quadratic), (alpha, beta), (logit_mean, logit_sd)
+        -np.log(logit_sd) - _ENTROPY - mean_log - mean_log_rest,
     )
+    return Estimates((mean, sd), (linear, quadratic), (alpha, beta), (logit_mean, logit_sd), loglik)
 
 
 def _truncated_normal(mean: Floats, sd: Floats) -> tuple[Floats, Floats, Floats]:
     """The coefficients of x and x², and the mean log-likelihood.
 
-    Newton steps on exp(a·z + b·z²) with b ≤ 0, where z is standardised so that the moments to
-    match are 0 and 1. Quadrature keeps them exact at b = 0, where the closed forms break down.
+    Newton steps on exp(a·u + b·u²) with b ≤ 0, where u runs from −1 to 1 over the part of [0, 1]
+    that matters. Quadrature keeps the moments exact at b = 0, where closed forms break down.
     """
-    low, high = np.maximum(-mean / sd, -_REACH), np.minimum((1 - mean) / sd, _REACH)
-    half = (high - low)[:, None] / 2
-    z = low[:, None] + half * (_NODES + 1)
-    z2, weights = z * z, half * _WEIGHTS
-    powers = np.array([weights, weights * z, weights * z2, weights * z2 * z, weights * z2 * z2])
-    a, b = np.zeros_like(mean), np.full_like(mean, -0.5)
+    low, high = np.maximum(mean - _REACH * sd, 0), np.minimum(mean + _REACH * sd, 1)
+    middle, half = (high + low) / 2, (high - low) / 2
+    first, spread = (mean - middle) / half, (sd / half) ** 2
+    second = spread + first * first
+    a, b = first / spread, -0.5 / spread
     for _ in range(_MOST_STEPS):
-        moments = np.vecdot(powers, np.exp(a[:, None] * z + b[:, None] * z2))
+        moments = _POWERS @ np.exp(np.array([a, b]).T @ _BASIS).T
         m1, m2, m3, m4 = moments[1:] / moments[0]
-        variance = m2 - m1 * m1
+        variance, miss = m2 - m1 * m1, first - m1
         lean = (m3 - m1 * m2) / variance
-        curvature, pull = m4 - m2 * m2 - lean * lean * variance, 1 - m2 + lean * m1
-        step_b = np.minimum(pull / curvature, -b)
-        decrement = m1 * m1 / variance + curvature * step_b * step_b
-        if decrement.max() < _DECREMENT:
+        curvature, pull = m4 - m2 * m2 - lean * lean * variance, second - m2 - lean * miss
+        step = np.minimum(pull / curvature, -b)
+        decrement = miss * miss / variance + curvature * step * step
+        gain = miss * miss / variance / 2 + step * (pull - curvature * step / 2)
+        unscaled = a * first + b * second + gain
+        damping = (1 + decrement * decrement) ** -0.25
+        a, b = a + damping * (miss / variance - lean * step), b + damping * step
+        if not np.count_nonzero(decrement > _LAST_DECREMENT):
             break
-        damping = 1 / np.maximum(1, 2 * np.sqrt(decrement))
-        a, b = a - damping * (m1 / variance + lean * step_b), b + damping * step_b
-    return a / sd - 2 * b * mean / sd**2, b / sd**2, b - np.log(moments[0] * sd)
+    return (a - 2 * b * middle / half) / half, b / half**2, unscaled - np.log(moments[0] * half)
 
 
 def _beta(mean_log: Floats, mean_log_rest: Floats) -> tuple[Floats, Floats]:
-    """Newton steps from the estimate that takes ψ(t) for log(t − ½)."""
-    targets = np.array([mean_log, mean_log_rest])
-    geometric = np.exp(targets)
-    shapes = 0.5 + geometric / (2 * (1 - geometric.sum(axis=0)))
+    """Newton steps from the estimate that takes ψ(t) for log(t − ½), which is always close."""
+    below, above = np.exp(mean_log), np.exp(mean_log_rest)
+    size = 0.5 / (1 - below - above)
+    alpha, beta = 0.5 + below * size, 0.5 + above * size
     for _ in range(_MOST_STEPS):
-        total = shapes[0] + shapes[1]
-        gradient = targets - special.psi(shapes) + special.psi(total)
-        # The Hessian is a diagonal plus a constant, so it inverts in closed form.
-        inverse = 1 / special.zeta(2, shapes)
-        step = gradient * inverse
-        step += inverse * (step[0] + step[1]) / (1 / special.zeta(2, total) - inverse.sum(axis=0))
-        shapes = np.maximum(shapes + step, shapes / 2)
-        if (step * gradient).sum(axis=0).max() < _DECREMENT**0.75:
+        shapes = np.array([alpha, beta, alpha + beta])
+        (psi_a, psi_b, psi), (bend_a, bend_b, bend) = special.psi(shapes), special.zeta(2, shapes)
+        pull_a, pull_b = mean_log - psi_a + psi, mean_log_rest - psi_b + psi
+        determinant = bend_a * bend_b - bend * (bend_a + bend_b)
+        step_a = ((bend_b - bend) * pull_a + bend * pull_b) / determinant
+        step_b = ((bend_a - bend) * pull_b + bend * pull_a) / determinant
+        alpha, beta = alpha + step_a, beta + step_b
+        if not np.count_nonzero(step_a * pull_a + step_b * pull_b > _LAST_DECREMENT):
             break
-    return shapes[0], shapes[1]
+    return alpha, beta
