@@ -29,3 +29,5 @@ from .grading.timing import check_timing as check_timing
 from .grading.two_groups import check_two_groups as check_two_groups
 from .readers import Source as Source
 from .readers import read as read
+from .grading.whatif import WhatIf as WhatIf
+from .grading.whatif import what_if as what_if

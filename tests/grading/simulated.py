@@ -126,3 +126,43 @@ KINDS = [
     "random blanks",
     "hard ones skipped",
 ]
+
+
+def miskeyed(rng, n=400, n_questions=30):
+    """A three-parameter exam in which Q3's key says B, though A is right."""
+    ability = rng.normal(size=n)
+    right = right_or_wrong(rng, ability, n_questions, 0.2)
+    key = ["B" if j == 2 else "A" for j in range(n_questions)]
+    return exam_of(right, 1, answers=answers_for(rng, right, ability), key=key)
+
+
+def with_broken_question(rng, n=400, score=partial_credit):
+    """Q3's scores have nothing to do with ability."""
+    points = score(rng, rng.normal(size=n))
+    points[:, 2] = rng.permutation(points[:, 2])
+    return exam_of(points, points.max())
+
+
+def sectioned(rng, shift=0.0, weakness=0.0, n=400, score=partial_credit):
+    """Of four sections, S1 is `weakness` SDs weaker and loses `shift` of Q3's range on top."""
+    section = np.arange(n) % 4
+    points = score(rng, rng.normal(size=n) - weakness * (section == 0))
+    top = points.max()
+    points[:, 2] = (points[:, 2] - top * shift * (section == 0)).clip(0)
+    return exam_of(points, top, section=labels("S", section))
+
+
+def rushed(rng, share=0.2, unreached=np.nan, n=400, score=partial_credit):
+    """A `share` of the students stop somewhere in the last third of the exam."""
+    points = score(rng, rng.normal(size=n))
+    top, length = points.max(), points.shape[1]
+    stops = np.where(rng.random(n) < share, rng.integers(2 * length // 3, length, n), length)
+    points[np.arange(length) >= stops[:, None]] = unreached
+    return exam_of(points, top)
+
+
+def two_classes(rng, gap=4.0, share=0.4, n=400, score=partial_credit):
+    """Two groups whose mean abilities are `gap` of their own SDs apart."""
+    ability = 0.5 * (rng.normal(size=n) + gap * (0.4 - (rng.random(n) < share)))
+    points = score(rng, ability)
+    return exam_of(points, points.max())

@@ -5,6 +5,8 @@ import sys
 
 import typer
 
+from examlens.cli.findings import findings
+from examlens.cli.grade import grade
 from examlens.errors import ExamlensError
 
 app = typer.Typer(
@@ -14,6 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # Rich alone would double the time that --help takes.
 )
+app.command()(findings)
+app.command()(grade)
 
 
 def main() -> None:

@@ -78,10 +78,15 @@ def normal_density(z: Floats) -> Floats:
     return density
 
 
+def possible_points(exam: Exam) -> Floats:
+    """What each student could have earned on the questions that they have a score for."""
+    possible: Floats = ~np.isnan(exam.points) @ np.nan_to_num(exam.full_marks.to_numpy()).clip(0)
+    return possible.round(9)
+
+
 def shares_earned(exam: Exam) -> pd.Series:
-    """Each student's total as a share of the points on the questions they have a score for."""
-    possible = ~np.isnan(exam.points) @ np.nan_to_num(exam.full_marks.to_numpy())
-    return pd.Series(ratio(exam.totals.to_numpy(), possible), exam.scores.index)
+    """Each student's total as a share of their own possible points."""
+    return pd.Series(ratio(exam.totals.to_numpy(), possible_points(exam)), exam.scores.index)
 
 
 def require_questions(exam: Exam, what: str, *, questions: int, students: int) -> None:

@@ -21,7 +21,10 @@ BLANK, OTHER = "(blank)", "(other answers)"
 _MOST_ANSWERS = 8
 _FEWEST_STUDENTS = 10
 _LEVEL = 0.05
-_MATERIAL_SDS = 0.2
+_UNANIMOUS = 30
+# In standard deviations of the score on the other questions.
+_MATERIAL_LEAD = 0.3
+_TOLERANCE = 0.1
 _OPTIONS = ["question", "answer", "students", "share", "credited", "strength", "suggested"]
 _GROUPS = ["question", "answer", "group", "group_size", "students", "share"]
 
@@ -82,10 +85,8 @@ def analyse_distractors(data: Any) -> Distractors:
         sizes = table.sum(axis=0)
         for k, name in enumerate(tally.names):
             count = int(tally.counts[k])
-            options.append(
-                (question, name, count, count / len(tally.chosen))
-                + (tally.credited[k], tally.strength[k], k == suggested)
-            )
+            share, traits = count / len(tally.chosen), (tally.credited[k], tally.strength[k])
+            options.append((question, name, count, share, *traits, k == suggested))
             groups += [
                 (question, name, label, size, given, given / size)
                 for label, size, given in zip(labels, sizes, table[k], strict=True)
@@ -133,15 +134,16 @@ def _better_key(tally: _Tally, level: float) -> int | None:
     if not eligible.any():
         return None
     lead = np.nan_to_num(tally.strength - ratio(sums.sum() - sums, n - counts))
-    lead_z = lead * np.sqrt(counts * (n - counts) / n)
+    lead_z = (lead - _TOLERANCE) * np.sqrt(counts * (n - counts) / n)
     best = int(np.where(eligible, lead_z, -np.inf).argmax())
+    leads = lead[best] >= _MATERIAL_LEAD and lead_z[best] > -ndtri(level)
     if n_key == 0:
-        return best if lead_z[best] > -ndtri(level) or (counts[best] >= 0.9 * n >= 27) else None
+        return best if leads or (n >= _UNANIMOUS and counts[best] >= 0.9 * n) else None
     over_key = tally.strength[best] - sums[tally.credited].sum() / n_key
-    over_key_z = over_key * np.sqrt(counts[best] * n_key / (counts[best] + n_key))
-    # The right answer's choosers are well ahead on a sound question, so even a draw is evidence.
-    beats_key = over_key >= _MATERIAL_SDS and over_key_z > 1
-    return best if beats_key and max(lead_z[best], over_key_z) > -ndtri(level) else None
+    over_key_z = (over_key - _TOLERANCE) * np.sqrt(counts[best] * n_key / (counts[best] + n_key))
+    # A sound key's choosers are well ahead, so a small deficit is evidence if the rival is popular.
+    rival = leads and over_key_z > 0 and counts[best] > 1.5 * n_key
+    return best if rival or over_key_z > -ndtri(level) else None
 
 
 def _by_score_group(tally: _Tally) -> tuple[list[str], Ints]:

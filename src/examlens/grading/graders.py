@@ -22,6 +22,7 @@ from examlens.results import Finding
 _MATERIAL = 0.04
 _OVERALL_SHARE = 0.15
 _PAPERS = 10
+_EFFECTS = ["question", "grader", "papers", "mean", "effect", "low", "high", "flagged", "separable"]
 _RECHECK = ["student", "question", "grader", "score", "expected"]
 
 
@@ -61,24 +62,13 @@ def analyse_graders(data: Any) -> Graders:
             f"No question has two graders who each marked {SMALLEST_GROUP} or more papers."
         )
 
-    effects = pd.DataFrame(
-        [
-            (
-                exam.scores.columns[j],
-                names[g],
-                int(size),
-                np.mean(sheet.points[codes[:, j] == g, j]),
-            )
-            + (*contrasts.row(g), flagged[g], separable[j])
-            for j, (contrasts, flagged) in verdicts.items()
-            for g, size in enumerate(matched[j].means.sizes)
-            if size
-        ],
-        columns=[
-            *("question", "grader", "papers", "mean", "effect", "low", "high"),
-            *("flagged", "separable"),
-        ],
-    ).set_index(["question", "grader"])
+    rows = []
+    for j, (contrasts, flagged) in verdicts.items():
+        for g in np.flatnonzero(matched[j].means.sizes):
+            marks = sheet.points[matched[j].students[matched[j].groups == g], j]
+            who = exam.scores.columns[j], names[g], len(marks), marks.mean()
+            rows.append((*who, *contrasts.row(g), flagged[g], separable[j]))
+    effects = pd.DataFrame(rows, columns=_EFFECTS).set_index(["question", "grader"])
     contrasts, consistent, counts = panel.overall(matched)
     overall = pd.DataFrame(
         [

@@ -12,7 +12,7 @@ from examlens.arrays import Ints
 from examlens.errors import NotEnoughDataError
 from examlens.exam import Exam, as_exam
 from examlens.formatting import listing
-from examlens.grading.ability import Sheet, shares_earned
+from examlens.grading.ability import Sheet, possible_points, shares_earned
 from examlens.grading.check import (
     GROUP_QUESTION_BUDGET,
     GROUP_TOTAL_BUDGET,
@@ -78,15 +78,13 @@ def analyse_groups(data: Any) -> Groups:
         for j, (contrasts, flagged) in verdicts.items():
             fit = matched[j]
             raw = GroupMeans.of(sheet.points[fit.students, j], fit.groups, len(names))
-            question_rows += [
-                (by, names[g], exam.scores.columns[j], int(raw.sizes[g]), raw.means[g])
-                + (*contrasts.row(g), flagged[g])
-                for g in np.flatnonzero(raw.sizes)
-            ]
+            for g in np.flatnonzero(raw.sizes):
+                who = by, names[g], exam.scores.columns[j], int(raw.sizes[g]), raw.means[g]
+                question_rows.append((*who, *contrasts.row(g), flagged[g]))
 
     totals = pd.DataFrame(total_rows, columns=["by", "group", *_ESTIMATES])
     questions = pd.DataFrame(question_rows, columns=["by", "group", "question", *_ESTIMATES])
-    worth = float(np.nanmax(sheet.seen @ np.nan_to_num(exam.full_marks.to_numpy()))) / 100
+    worth = float(possible_points(exam).max()) / 100
     findings = [
         _totals_differ(str(by), rows, worth, notes)
         for by, rows in totals.groupby("by")

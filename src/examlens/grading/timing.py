@@ -54,13 +54,13 @@ class _Run:
         return float(self.students.sum() - self.expected)
 
     @property
-    def z(self) -> float:
+    def is_clear(self) -> bool:
+        n, observed = len(self.students), self.students.sum()
         # The arcsine makes a count's variance the same however rare the run.
-        n = len(self.students)
-        angles = np.arcsin(
-            np.sqrt(np.array([self.students.sum(), self.expected + 0.25]).clip(0, n) / n)
-        )
-        return float(2 * np.sqrt(n) * (angles[0] - angles[1]))
+        angles = np.arcsin(np.sqrt(np.array([observed, self.expected + 0.25]).clip(0, n) / n))
+        significant = 2 * np.sqrt(n) * (angles[0] - angles[1]) > _CRITICAL
+        material = self.excess > _MATERIAL[self.kind] * n and observed > 1.5 * self.expected
+        return bool(significant and material)
 
 
 def check_timing(data: Any) -> Timing:
@@ -83,9 +83,7 @@ def check_timing(data: Any) -> Timing:
 
     zero = points <= 0
     runs = _runs(np.where(blank, 0, points), blank, zero | blank, questions)
-    clear = [
-        run for run in runs if run.z > _CRITICAL and run.excess > _MATERIAL[run.kind] * sat.sum()
-    ]
+    clear = [run for run in runs if run.is_clear]
     findings = []
     if clear:
         run = max(clear, key=lambda run: (run.kind == "blank", run.excess))

@@ -1,0 +1,51 @@
+"""`examlens findings`: the few things worth acting on."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from examlens.cli.options import Json
+from examlens.cli.reading import reads_exam
+
+if TYPE_CHECKING:
+    from examlens.exam import Exam
+
+
+@reads_exam
+def findings(
+    exam: Exam,
+    details: Annotated[
+        bool, typer.Option("--details", help="Also print the tables behind each check.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """List what is worth acting on: wrong keys, broken questions, graders, sections, time."""
+    import textwrap
+
+    from examlens.cli.render import printable, show
+    from examlens.formatting import listing
+    from examlens.grading.findings import findings as find
+
+    def say(text: str, first: str = "   ") -> None:
+        print(textwrap.fill(printable(text), 88, initial_indent=first, subsequent_indent="   "))
+
+    found = find(exam)
+    if as_json:
+        show(found, as_json)
+        return
+    for rank, finding in enumerate(found, 1):
+        say(finding.headline, f"{rank}. ")
+        say(finding.evidence)
+        say(f"What to do: {finding.action}")
+        if finding.students:
+            say(f"Students: {listing(finding.students, 10)}")
+        print()
+    if not found:
+        print("Nothing here needs action.\n")
+    for check, status, detail in found.checks.itertuples():
+        say(f"{check}: {status}. {detail}", "")
+    if details:
+        tables = found.tables()
+        show({name: tables[name] for name in tables if name not in ("findings", "checks")})

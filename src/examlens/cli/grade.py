@@ -1,0 +1,137 @@
+"""`examlens grade`: letters, what-ifs and gradebook files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from examlens.cli.options import Json
+from examlens.cli.reading import reads_exam
+from examlens.errors import InputError
+
+if TYPE_CHECKING:
+    from examlens.exam import Exam
+
+
+def _option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text)
+
+
+@reads_exam
+def grade(
+    exam: Exam,
+    inputs: list[Path],
+    cutoffs: Annotated[
+        str | None,
+        _option("LETTERS", "The least score for each letter. Default: A=90,B=80,C=70,D=60."),
+    ] = None,
+    cutoffs_in: Annotated[str, _option("percent|points", "The cutoffs' unit.")] = "percent",
+    drop: Annotated[list[str] | None, _option("QUESTION", "Leave a question out.")] = None,
+    credit: Annotated[
+        list[str] | None, _option("QUESTION", "Give everyone full marks on a question.")
+    ] = None,
+    weight: Annotated[
+        list[str] | None, _option("QUESTION=POINTS", "Change what a question is worth.")
+    ] = None,
+    rekey: Annotated[
+        list[str] | None, _option("QUESTION=ANSWER", "Change a key; 'Q4=B|D' accepts either.")
+    ] = None,
+    curve: Annotated[str | None, _option("shift|linear|sqrt|logit", "Curve the totals.")] = None,
+    add: Annotated[float | None, _option("POINTS", "What the shift adds.")] = None,
+    mean: Annotated[float | None, _option("PERCENT", "The curve's target mean.")] = None,
+    sd: Annotated[float | None, _option("PERCENT", "The curve's target spread.")] = None,
+    max_points: Annotated[
+        float | None,
+        _option("POINTS", "The maximum of each question, or of the total, if the file has none."),
+    ] = None,
+    output: Annotated[
+        Path | None, _option("FILE", "Write every student's grades as CSV.", "--output", "-o")
+    ] = None,
+    canvas: Annotated[Path | None, _option("FILE", "Write a Canvas gradebook import.")] = None,
+    moodle: Annotated[Path | None, _option("FILE", "Write a Moodle gradebook import.")] = None,
+    column: Annotated[
+        str | None, _option("NAME", "The assignment's name in the gradebook. Default: the title.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Give letters, and see whose would change if you dropped a question, fixed a key or curved."""
+    from examlens.cli.render import printable, show
+    from examlens.files import check_outputs, csv_text, write_files
+    from examlens.grading.whatif import what_if
+
+    check_outputs(filter(None, (output, canvas, moodle)), inputs)
+    questions = [str(name) for name in exam.scores.columns]
+    result = what_if(
+        exam,
+        cutoffs=cutoffs,
+        cutoffs_in=cutoffs_in,
+        drop=_listed(drop, questions),
+        credit=_listed(credit, questions),
+        weights={q: _points(q, text) for q, text in _pairs(weight, "--weight", questions).items()},
+        keys=_pairs(rekey, "--rekey", questions),
+        curve=curve,
+        add=add,
+        mean=mean,
+        sd=sd,
+        max_points=max_points,
+    )
+    gradebooks = {"canvas": canvas, "moodle": moodle}
+    files = {path: result.gradebook(name, column) for name, path in gradebooks.items() if path}
+    names = exam.roster.filter(["name"])
+    if output:
+        files[output] = csv_text(names.join(result.students))
+    write_files(files, inputs)
+    if as_json:
+        show(result, as_json)
+        return
+
+    if "name" in names and (names["name"] == names.index).all():
+        names = names.drop(columns="name")
+    near = result.too_close[["score", "letter", "other_letter", "chance"]]
+    summary = result.summary()
+    tables = {"percentages": result.overall.round(2), "letters": result.letters}
+    if not result.changes:
+        del summary["letters_up"], summary["letters_down"]
+        tables["percentages"] = tables["percentages"][:1].reset_index(drop=True)
+        tables["letters"] = result.letters[["cutoff"]].assign(students=result.letters["after"])
+    tables["whose letter changes"] = names.loc[result.changed.index].join(result.changed)
+    tables["too close to a cutoff to tell"] = names.loc[near.index].join(near.dropna(axis=1))
+    show(tables, title=exam.title, summary=summary, most_rows=None)
+    for path in files:
+        print(f"\nWrote {printable(path)}")
+
+
+def _listed(entries: list[str] | None, questions: list[str]) -> list[str]:
+    """Each entry is a question, or several with commas between."""
+    return [
+        name.strip()
+        for entry in entries or ()
+        for name in ([entry] if entry in questions else entry.split(","))
+    ]
+
+
+def _pairs(entries: list[str] | None, option: str, questions: list[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for entry in entries or ():
+        # Both a question's title and its answer may hold an equals sign.
+        titled = [name for name in questions if entry.startswith(f"{name}=")]
+        question = max(titled, key=len, default=entry.partition("=")[0])
+        value = entry[len(question) + 1 :].strip()
+        if not value:
+            raise InputError(f"{option} {entry} lacks a value. Write it like {option} Q4=2.")
+        if question.strip() in pairs:
+            raise InputError(f"{option} names {question} twice. To accept two answers, use B|D.")
+        pairs[question.strip()] = value
+    return pairs
+
+
+def _points(question: str, text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(
+            f"--weight {question}={text} is not a number of points. Give one question to each "
+            "--weight, like --weight Q4=2.5."
+        ) from None
