@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import signature
@@ -12,6 +12,9 @@ import numpy as np
 import pandas as pd
 
 from examlens.arrays import Floats
+from examlens.errors import InputError
+from examlens.frames import checked_maxima, checked_scores
+from examlens.versions import Regrouping
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Note:
     kind: str
     text: str
     students: tuple[str, ...] = ()
+    rows: tuple[int, ...] = ()
+    """The file's rows that were left out, counted from 1 as a spreadsheet does."""
 
     def __str__(self) -> str:
         return f"{self.text} ({', '.join(self.students)})" if self.students else self.text
@@ -47,6 +52,8 @@ class Exam:
     ----------
     scores
         Students x questions, from NumPy, pandas or Polars. NaN is not shown, not graded or excused.
+        A frame's id, name and total columns are not taken for questions, unless its columns' axis
+        is named "question". A vector holds totals.
     max_points
         One maximum for all questions, or one for each; NaN where unknown.
     totals_only
@@ -84,44 +91,89 @@ class Exam:
         graders: pd.DataFrame | None = None,
         rubric: Rubric | None = None,
     ) -> None:
-        table = pd.DataFrame(scores).astype(float)
-        if isinstance(table.columns, pd.RangeIndex):
-            table.columns = pd.Index([f"Q{i + 1}" for i in range(table.shape[1])])
-        self.scores: pd.DataFrame = table.rename_axis(index="student", columns="question")
-        self.max_points: pd.Series = pd.Series(max_points, self.scores.columns, dtype=float)
+        found = checked_scores(scores)
+        self.scores: pd.DataFrame = found.table
+        self.points: Floats = found.points.view()
+        """The scores as a read-only students x questions array."""
+        self.points.flags.writeable = False
+        self.max_points: pd.Series = checked_maxima(max_points, found.table.columns)
         self.title = title
         self.layout = layout
         self.notes = tuple(notes)
-        self.totals_only = totals_only
+        self.totals_only = totals_only or found.totals_only
         self.versions_differ = versions_differ
-        self.roster = pd.DataFrame(index=self.scores.index) if roster is None else roster
         self.reported_totals = reported_totals
         self.blanks = blanks
         self.answers = answers
         self.right_answers = right_answers
         self.graders = graders
         self.rubric = rubric
+        if roster is not None:
+            self.roster = roster
+        elif found.roster:
+            self.roster = pd.DataFrame(found.roster, found.table.index)
+            self.versions_differ |= len(set(found.roster.get("version", ()))) > 1
+        if reported_totals is None and found.reported is not None:
+            self.reported_totals = pd.Series(found.reported, found.table.index)
+        if found.left_out:
+            self.notes += (Note("columns", f"Not questions: {', '.join(found.left_out)}."),)
+        if versions_differ and "version" not in self.roster:
+            raise InputError("versions_differ needs a roster with a version for each student.")
+
+    def __repr__(self) -> str:
+        students, questions = self.scores.shape
+        held = "totals only" if self.totals_only else f"{questions} questions"
+        return f"Exam({self.title!r}, {students} students, {held}, {len(self.notes)} notes)"
 
     def replace(self, **changes: Any) -> Exam:
         """A copy with some of the constructor's arguments changed."""
         current = {name: getattr(self, name) for name in signature(Exam).parameters}
         return Exam(**(current | changes))
 
+    def match_versions(self, names: Mapping[tuple[str, str], str]) -> Exam:
+        """The exam with one column for each distinct question.
+
+        `names` maps (version, column) to a question; pairs with one name are one question.
+        Every other pair stands apart, as `column [version]`.
+        """
+        regrouping = Regrouping(self.scores, self.roster["version"], names)
+        rubric = self.rubric and Rubric(*regrouping.rubric(self.rubric.ticks, self.rubric.items))
+        texts = {name: getattr(self, name) for name in ("answers", "right_answers", "graders")}
+        return self.replace(
+            scores=regrouping.cells(self.scores, np.nan),
+            max_points=regrouping.maxima(self.max_points),
+            versions_differ=False,
+            blanks=None if self.blanks is None else regrouping.cells(self.blanks, False),
+            rubric=rubric,
+            **{name: regrouping.cells(t, np.nan) for name, t in texts.items() if t is not None},
+        )
+
     @cached_property
-    def points(self) -> Floats:
-        """The scores as a students x questions array."""
-        return self.scores.to_numpy()
+    def _versions_apart(self) -> Exam:
+        return self.match_versions({})
+
+    @cached_property
+    def roster(self) -> pd.DataFrame:
+        """Indexed by student, with any of the columns name, email, sid, section and version."""
+        return pd.DataFrame(index=self.scores.index)
 
     @cached_property
     def totals(self) -> pd.Series:
         """The sum of each student's scores; NaN for a student who has none."""
+        totals = self.points.sum(axis=1)
+        gaps = np.isnan(totals)
+        if gaps.any():
+            partial = self.points[gaps]
+            totals[gaps] = np.where(np.isnan(partial).all(axis=1), np.nan, np.nansum(partial, 1))
         # Rounding keeps 0.1 + 0.2 tied with 0.3.
-        return self.scores.sum(axis=1, min_count=1).round(9).rename("total")
+        return pd.Series(totals.round(9), self.scores.index, name="total", copy=False)
 
     @cached_property
     def full_marks(self) -> pd.Series:
         """Each question's maximum or, where that is unknown, its highest observed score."""
-        return self.max_points.fillna(self.scores.max())
+        stated = self.max_points.to_numpy()
+        marks = np.where(np.isnan(stated), np.fmax.reduce(self.points, axis=0), stated)
+        return pd.Series(marks, self.scores.columns, copy=False)
 
     @cached_property
     def key(self) -> pd.Series | None:
@@ -135,4 +187,5 @@ class Exam:
 
 def as_exam(data: Any) -> Exam:
     """The exam that question-level analyses work on: each version's questions stand apart."""
-    return data if isinstance(data, Exam) else Exam(data)
+    exam = data if isinstance(data, Exam) else Exam(data)
+    return exam._versions_apart if exam.versions_differ and not exam.totals_only else exam

@@ -1,0 +1,80 @@
+"""A column of cells. Work on text is done once for each distinct value."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from examlens.arrays import Bools, Ints
+
+Texts = NDArray[np.object_]
+
+_GUARDED = ("'=", "'+", "'-", "'@", "'\t", "'\r")
+
+
+def cell_text(cell: Any) -> str:
+    """What a cell says, without stray spaces or the guards that keep a spreadsheet off it."""
+    if isinstance(cell, str):
+        text = cell.strip()
+        if text.isalnum():
+            return text
+        if text.startswith(_GUARDED):
+            text = text[1:]
+        elif text.startswith('="') and text.endswith('"'):
+            text = text[2:-1]
+        return text.replace("\r\n", "\n").replace("\r", "\n").strip("\ufeff\u200b\x1a").strip()
+    if isinstance(cell, float):
+        return "" if cell != cell else f"{cell:.15g}"
+    if isinstance(cell, datetime.datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    return "" if cell is None else str(cell)
+
+
+class Column:
+    """Cells as a parser gave them: objects, or floats where a large file held only numbers."""
+
+    def __init__(self, cells: NDArray[Any]) -> None:
+        self.cells = cells
+
+    @cached_property
+    def encoded(self) -> tuple[Ints, list[str]]:
+        """Each cell's position in a list of texts, and that list."""
+        codes, distinct = pd.factorize(self.cells)
+        words = [cell_text(cell) for cell in distinct.tolist()]
+        return codes, [*words, ""] if (codes < 0).any() else words
+
+    @cached_property
+    def text(self) -> Texts:
+        """Every cell's text."""
+        codes, words = self.encoded
+        return np.array(words, dtype=object)[codes]
+
+    @cached_property
+    def filled(self) -> Bools:
+        """Which cells are not empty."""
+        return ~np.isnan(self.cells) if self.is_numeric else self.where(bool)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the parser has already turned every cell into a number."""
+        return self.cells.dtype.kind == "f"
+
+    def map(self, function: Callable[[str], Any], dtype: Any = object) -> NDArray[Any]:
+        """A function of every cell's text."""
+        codes, words = self.encoded
+        mapped: NDArray[Any] = np.fromiter(map(function, words), dtype, len(words))[codes]
+        return mapped
+
+    def where(self, test: Callable[[str], Any]) -> Bools:
+        """Which cells' text passes a test."""
+        return self.map(test, bool)
+
+    def among(self, *words: str) -> Bools:
+        """Which cells hold one of these lower-case words, in any case."""
+        return self.where(lambda text: text.lower() in words)

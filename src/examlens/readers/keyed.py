@@ -1,0 +1,154 @@
+"""Raw answers, scored against a key."""
+
+from __future__ import annotations
+
+import re
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+
+from examlens.answers import alternatives, looks_like_date, matches, normalise
+from examlens.columns import Role, header_role
+from examlens.errors import InputError
+from examlens.exam import Note
+from examlens.readers.cells import Texts
+from examlens.readers.draft import Draft, drop_rows
+from examlens.readers.grid import Grid
+from examlens.readers.header import find_header
+from examlens.readers.keys import Entry
+from examlens.readers.margins import drop_repeated_headers
+from examlens.readers.options import Names, Options
+from examlens.readers.people import People
+from examlens.readers.plain import column_roles, people_of, title_notes
+from examlens.readers.table import Table, counted, listing
+
+_KEY_ROW = ("key", "answer key", "answerkey", "correct answer", "correct answers", "solution")
+_UNANSWERED = ("", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null")
+_FRACTION = re.compile(r"-?\d{1,9}/-?[1-9]\d{0,8}")
+
+
+def has_key_row(grid: Grid) -> bool:
+    """Whether a row near the top is labelled as the key, as scanners write it."""
+    rows = list(grid.top.values())[1:]
+    return any(cell.lower() in _KEY_ROW[:3] for row in rows for cell in row[:1])
+
+
+def read(grid: Grid, options: Options, key: list[Entry] | None) -> Draft:
+    """Read a row of answers for each student. Without `key`, the table's own key row serves."""
+    row = find_header(grid, (e.question for e in key or () if not e.question.isdigit()))
+    notes: list[Note] = title_notes(grid, row)
+    table = drop_repeated_headers(grid.table(row), notes)
+    is_key = table.at(0).among(*_KEY_ROW)
+    if key is None:
+        cells = table.take(is_key).texts(range(len(table.columns)))[:1, 1:].ravel()
+        pairs = zip(table.header[1:], cells, strict=False)
+        key = [Entry(q, a, table.name) for q, a in pairs if a and header_role(q) == "question"]
+    table = drop_rows(table, is_key, "the key, not a student", notes)
+    if not len(table) or not key:
+        raise InputError(f"{table.name} has a header and no answers. Export the answers again.")
+    names = Names(table.header, table.name)
+    places = sorted({names.require(entry.question, entry.place) for entry in key if entry.answer})
+    roles: list[Role] = column_roles(table, options)
+    roles = ["question" if j in places else role for j, role in enumerate(roles)]
+    people = people_of(table, roles, options)
+    answers = table.texts(places)
+    draft = Draft(
+        "answers",
+        people,
+        [table.header[j] for j in places],
+        np.full(answers.shape, np.nan),
+        answers=answers,
+        notes=notes,
+    )
+    keyed = {normalise(answer) for entry in key for answer in alternatives(entry.answer)}
+    unanswered = [word for word in _UNANSWERED if word not in keyed]
+    for k, j in enumerate(places):
+        answers[table.at(j).among(*unanswered), k] = ""
+    apply_key(draft, [entry for entry in key if entry.answer], table.name)
+    assert draft.right_answers is not None
+    for k, j in enumerate(places):
+        _refuse_dates(table, j, draft.right_answers[:, k])
+    draft.leave_out((answers == "").all(axis=1), "no answer at all")
+    sat = answers[(answers != "").any(axis=1)]
+    if blank := int((sat == "").sum()):
+        draft.note("answers", f"{counted(blank, 'empty answer')} scored 0.")
+    unkeyed = ("question", "text", "empty", "other", "derived", "total")
+    others = (h for j, h in enumerate(table.header) if j not in places and roles[j] in unkeyed)
+    draft.note_columns(others, "not in the key")
+    return draft
+
+
+def apply_key(draft: Draft, key: list[Entry], name: str) -> None:
+    """Score the draft's answers to the key's questions: the key's points if right, else 0."""
+    assert draft.answers is not None
+    names = Names(draft.questions, name)
+    right = np.full(draft.scores.shape, np.nan, object)
+    maxima = np.full(len(draft.questions), np.nan)
+    seen: dict[tuple[int, str], Entry] = {}
+    for entry in key:
+        j = names.require(entry.question, entry.place)
+        earlier = seen.setdefault((j, entry.version.casefold()), entry)
+        if normalise(earlier.answer) != normalise(entry.answer):
+            raise InputError(
+                f"{entry.place} gives {entry.question} a second answer. To accept both, write "
+                f"{earlier.answer}|{entry.answer} in one row; to require both, use a semicolon."
+            )
+        rows = _takers(draft.people, entry, name)
+        right[rows, j], maxima[j] = entry.answer, np.fmax(maxima[j], entry.points)
+        hits = matches(pd.Series(draft.answers[rows, j], dtype=object), entry.answer)
+        draft.scores[rows, j] = hits * entry.points
+    draft.right_answers, draft.max_points = right, maxima
+    if not np.nansum(draft.scores) and np.nansum(maxima) and len(draft.scores) > 1:
+        raise InputError(
+            f"No answer in {name} matches the key. Check that the key is this exam's, and that "
+            "the file holds answers, not points."
+        )
+    keyless = pd.isna(right).all(axis=1) & (draft.answers != "").any(axis=1)
+    if keyless.any():
+        raise InputError(
+            f"{name}, row {draft.people.rows[keyless][0]}: the key has no answers for this "
+            "student's version. Add them to the key, or correct the version."
+        )
+    draft.versions_differ = any(entry.version for entry in key)
+    _note_equal_fractions(draft)
+
+
+def _takers(people: People, entry: Entry, name: str) -> np.ndarray:
+    if not entry.version:
+        return np.ones(len(people.ids), bool)
+    if "version" not in people.roster:
+        raise InputError(f"{entry.place} has a version, but {name} has no version column. Add one.")
+    return np.array([v.casefold() == entry.version.casefold() for v in people.roster["version"]])
+
+
+def _refuse_dates(table: Table, position: int, keys: Texts) -> None:
+    """A spreadsheet turns `1/2` into 2 January or 1 February, and which cannot be told."""
+    column, distinct = table.at(position), [key for key in set(keys) if isinstance(key, str)]
+    if not any(map(_FRACTION.fullmatch, [*column.encoded[1], *distinct])):
+        return
+    advice = "Format the cells as text before typing or importing fractions, and save again."
+    complaint = f"is a date, probably a fraction that a spreadsheet changed. {advice}"
+    table.refuse(column.where(looks_like_date), position, complaint)
+    for key in filter(looks_like_date, distinct):
+        raise InputError(f"The key for {table.header[position]}, {key!r}, {complaint}")
+
+
+def _note_equal_fractions(draft: Draft) -> None:
+    def value(answer: object) -> Fraction | None:
+        if isinstance(answer, str) and _FRACTION.fullmatch(answer):
+            return Fraction(*map(int, answer.split("/")))
+        return None
+
+    assert draft.answers is not None and draft.right_answers is not None
+    counts = {}
+    for j, question in enumerate(draft.questions):
+        if (right := value(draft.right_answers[0, j])) is not None:
+            wrong = draft.answers[draft.scores[:, j] == 0, j]
+            counts[question] = sum(value(answer) == right for answer in wrong)
+    if total := sum(counts.values()):
+        draft.note(
+            "answers",
+            f"{counted(total, 'answer')} equal the key in value but not in form, and scored 0 "
+            f"({listing(filter(counts.get, counts))}). A key such as 2/4|1/2 accepts both forms.",
+        )

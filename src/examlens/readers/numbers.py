@@ -1,0 +1,71 @@
+"""Text to numbers, with one decimal convention for a whole file."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+BLANK = frozenset(
+    ["", "-", "--", "---", "–", "—", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null"]
+    + ["none", "\\n", "blank"]
+)
+"""Ways to leave a cell empty."""
+NO_SCORE = frozenset(
+    ["ex", "exc", "excused", "exempt", "abs", "absent", "missing", "dns", "ungraded", "pending"]
+    + ["not graded", "not yet graded", "requires grading", "needs grading", "not shown"]
+)
+"""Ways to say that there is no score, which is never the same as 0."""
+
+_UNIT = re.compile(r"\s?(%|pts?\.?|points?|marks?)$", re.IGNORECASE)
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(?!\d))")
+_FORMS = {
+    decimal: re.compile(
+        rf"[+-]?(([0-9]+|[1-9][0-9]{{0,2}}([{group}][0-9]{{3}})+)([{decimal}][0-9]*)?"
+        rf"|[{decimal}][0-9]+)([eE][+-]?[0-9]{{1,3}})?"
+    )
+    for decimal, group in (".,", ",.")
+}
+
+
+def parse(text: str, decimal: str) -> float:
+    """The number in a cell under one convention, or NaN."""
+    if not _FORMS[decimal].fullmatch(text):
+        text = _SPACED_THOUSANDS.sub("", _UNIT.sub("", text.replace("−", "-").replace("–", "-")))
+        if not _FORMS[decimal].fullmatch(text):
+            return np.nan
+    return float(text.replace("," if decimal == "." else ".", "").replace(",", "."))
+
+
+def parse_either(text: str) -> float:
+    """The number in a header or lone cell, where a single comma is a decimal comma."""
+    first, second = ",." if "," in text else ".,"
+    value = parse(text, first)
+    return parse(text, second) if np.isnan(value) else value
+
+
+def is_number(text: str) -> bool:
+    """Whether the text is a number under either convention."""
+    return not np.isnan(parse_either(text))
+
+
+def is_text(text: str) -> bool:
+    """Whether a cell holds neither a number nor a way of saying that there is none."""
+    return not (text.lower() in BLANK or text.lower() in NO_SCORE or is_number(text))
+
+
+def is_ambiguous(text: str) -> bool:
+    """Whether the conventions read the text as different numbers, like `1,234`."""
+    return abs(parse(text, ".") - parse(text, ",")) > 0
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The convention that most of the telling cells follow; None if none tells."""
+    votes: Counter[str] = Counter()
+    for text in texts:
+        if "." in text or "," in text:
+            fits = [mark for mark in ".," if not np.isnan(parse(text, mark))]
+            votes.update(fits if len(fits) == 1 else ())
+    return max(".,", key=votes.__getitem__) if votes else None

@@ -1,0 +1,72 @@
+"""Whose paper each row is."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from examlens.arrays import Bools
+from examlens.columns import Role, header_role
+from examlens.readers.cells import Texts
+from examlens.readers.options import Names, Options
+from examlens.readers.table import Table
+
+_ROSTER: tuple[Role, ...] = ("name", "email", "sid", "section", "version")
+_NOBODY = ("", "-", "--", "anonymous", "n/a", "na", "none", "null", "nan", "?")
+
+
+@dataclass
+class People:
+    """One entry for each paper."""
+
+    ids: Texts
+    """"" where the file gives none."""
+    roster: dict[str, Texts]
+    rows: Texts
+    """The numbers of the file's rows that hold the paper: an int, or an array of them."""
+
+    def take(self, rows: Bools | np.ndarray) -> People:
+        """Only some of the papers."""
+        roster = {name: column[rows] for name, column in self.roster.items()}
+        return People(self.ids[rows], roster, self.rows[rows])
+
+    @property
+    def labels(self) -> Texts:
+        """The id, or failing that the name, which two students may share."""
+        return np.where(self.ids != "", self.ids, self.roster.get("name", ""))
+
+
+def identify(
+    table: Table,
+    options: Options,
+    keys: Sequence[Role] = ("email", "sid", "login"),
+    columns: Mapping[Role, int | None] | None = None,
+    *,
+    before: int | None = None,
+) -> People:
+    """Read the id and roster columns, which stand `before` the questions.
+
+    A student's id is the first of `keys` that is filled. `columns` places the roles that the
+    headers do not give away.
+    """
+    places: dict[Role, int | None] = {}
+    for j, header in enumerate(table.header[:before]):
+        places.setdefault(header_role(header), j)
+    places |= columns or {}
+    text = {role: table.at(j).text for role, j in places.items() if role != "question"}
+    parts = [text[role] for role in ("first", "name", "last") if role in text]
+    if len(parts) == 3:
+        parts = parts[1:2]
+    if parts or "student" in text:
+        joined = zip(*(parts or [text["student"]]), strict=True)
+        text["name"] = np.array([" ".join(filter(None, name)) for name in joined], object)
+    candidates = [places.get(role) for role in keys if role in places]
+    if options.id_column is not None:
+        candidates = [Names(table.header, table.name).require(options.id_column, "--id-column")]
+    ids = np.full(len(table), "", object)
+    for column in map(table.at, reversed(candidates)):
+        ids = np.where(column.among(*_NOBODY), ids, column.text)
+    roster = {role: text[role] for role in _ROSTER if role in text and any(text[role])}
+    return People(ids, dict(roster.items()), table.rows.astype(object))

@@ -1,0 +1,193 @@
+"""A table that a person or a script made: a row for each student, a column for each question."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from examlens.arrays import Floats
+from examlens.columns import (
+    IDENTITY,
+    WHY_NOT_A_QUESTION,
+    Role,
+    assign_roles,
+    header_role,
+    sample_rows,
+    split_maximum,
+)
+from examlens.errors import InputError
+from examlens.exam import Note
+from examlens.readers.cells import Column
+from examlens.readers.draft import Draft
+from examlens.readers.grid import Grid
+from examlens.readers.header import find_header, is_data
+from examlens.readers.margins import strip_margins
+from examlens.readers.numbers import is_text, parse_either
+from examlens.readers.options import Names, Options
+from examlens.readers.people import People, identify
+from examlens.readers.table import Table, listing
+
+_OUT_OF = re.compile(r"(-?[\d.,]+) ?/ ?([\d.,]+)")
+
+
+def read(grid: Grid, options: Options, decimal: str | None) -> Draft:
+    """Read scores or totals, whatever stands above, below and beside them."""
+    notes: list[Note] = []
+    row = find_header(grid)
+    if headerless := is_data(grid.top[row]):
+        notes.append(Note("header", f"There is no header, so row {row} is the first student."))
+        table = grid.table(row - 1, decimal, named=False)
+    else:
+        table = grid.table(row, decimal)
+    notes += title_notes(grid, row)
+    if not len(table):
+        raise InputError(f"{table.name} has a header and no students. Export the grades again.")
+    table, written_maxima = _split_fractions(table)
+    table, stated = strip_margins(table, notes)
+    roles = column_roles(table, options)
+    places = _question_places(table, roles, options, headerless)
+    totals_only = len(places) == 1 and not re.search(r"\d$|^q\b", table.labels[places[0]])
+    totals_only |= len(places) == 1 and not options.questions
+    scores = table.numbers(places)
+    names, maxima = _names_and_maxima([table.header[j] for j in places], scores)
+    for known in (written_maxima, stated):
+        maxima = np.where(np.isnan(known[places]), maxima, known[places])
+    draft = Draft(
+        "totals" if totals_only else "table",
+        people_of(table, roles, options),
+        [name or ("total" if totals_only else f"Q{k + 1}") for k, name in enumerate(names)],
+        scores,
+        maxima,
+        blanks=table.empty(places),
+        totals_only=totals_only,
+        versions_differ=not totals_only,
+        notes=notes,
+    )
+    totals = [j for j, role in enumerate(roles) if role == "total" and j not in places]
+    if totals and not totals_only:
+        candidates = table.numbers(totals, strict=False)
+        agreeing = np.abs(candidates - np.nansum(scores, axis=1, keepdims=True)) < 0.051
+        best = int(agreeing.sum(axis=0).argmax())
+        if agreeing.any() or "total" in table.labels[totals[best]]:
+            draft.reported = candidates[:, best]
+    if "grader" in roles:
+        draft.graders = table.texts([roles.index("grader")] * len(places))
+        draft.graders[draft.graders == ""] = np.nan
+    if any("%" in w for j in places if not table.at(j).is_numeric for w in table.at(j).encoded[1]):
+        draft.note("percent", "Percentages are read as points, so 85% is 85.")
+    for role, why in (WHY_NOT_A_QUESTION | {"total": "a total, not a question"}).items():
+        others = (j for j, found in enumerate(roles) if found == role and j not in places)
+        draft.note_columns((table.header[j] for j in others), why)
+    unused = (j for j, role in enumerate(roles) if role == "question" and j not in places)
+    draft.note_columns((table.header[j] for j in unused), "not asked for")
+    return draft
+
+
+def title_notes(grid: Grid, header_row: int) -> list[Note]:
+    """A note for whatever stands above the header."""
+    rows = tuple(number for number in grid.top if number < header_row)
+    text = f"The table starts in row {header_row}; what is above it was left out."
+    return [Note("left-out", text, rows=rows)] if rows else []
+
+
+def column_roles(table: Table, options: Options) -> list[Role]:
+    """What each column holds."""
+    sample = np.zeros(len(table), bool)
+    sample[sample_rows(len(table))] = True
+    few = table.take(sample)
+    values = np.array([column.map(parse_either, float) for column in few.columns]).T
+    texts = [int(column.where(is_text).sum()) for column in few.columns]
+    if options.id_column is not None:
+        chosen = Names(table.header, table.name).require(options.id_column, "--id-column")
+        values[:, chosen], texts[chosen] = np.nan, len(few)
+    roles = assign_roles(table.header, values, texts)
+    for j, column in enumerate(few.columns):
+        if roles[j] == "empty" and table.columns[j].filled.any():
+            if np.isfinite(table.number(j, strict=False)).any():
+                roles[j] = header_role(table.header[j])
+        elif roles[j] in ("text", "student") and (j == 0 or roles[j] == "student"):
+            roles[j] = _identity(column) if j == 0 or roles[j] == "student" else roles[j]
+    if options.id_column is not None:
+        roles[chosen] = roles[chosen] if roles[chosen] in IDENTITY else "login"
+    return roles
+
+
+def people_of(table: Table, roles: list[Role], options: Options) -> People:
+    """The students of a table whose columns have these roles."""
+    places: dict[Role, int | None] = {
+        role: roles.index(role) for role in roles if role in (*IDENTITY, "section", "version")
+    }
+    keys: list[Role] = ["sid", "email", "login"]
+    if "counter" in roles and not set(roles) & set(IDENTITY):
+        places["login"] = roles.index("counter")
+        roles[roles.index("counter")] = "login"
+    # An id that is missing for many is a worse key than one that everybody has.
+    keys.sort(key=lambda role: table.at(places.get(role)).filled.mean() < 0.8)
+    return identify(table, options, keys, places, before=0)
+
+
+def _identity(column: Column) -> Role:
+    """Tell ids from names where the header does not."""
+    words = [word for word in column.text if word]
+    if sum("@" in word for word in words) > len(words) / 2:
+        return "email"
+    if len(set(words)) < len(words) / 2:
+        return "text"
+    return "login" if sum(bool(re.search(r"\d", w)) for w in words) > len(words) / 2 else "name"
+
+
+def _question_places(
+    table: Table, roles: list[Role], options: Options, headerless: bool
+) -> list[int]:
+    if options.questions:
+        names = [split_maximum(header)[0] for header in table.header]
+        wanted = [split_maximum(e)[0] if e in table.header else e for e in options.questions]
+        return Names(names, table.name).select(wanted)
+    if table.labels[0] in ("question", "questions", "item") and roles[0] != "question":
+        raise InputError(
+            f"{table.name} has a row for each question. If it is a key, give it with --key; "
+            "otherwise transpose it, so that each student has a row."
+        )
+    places = [j for j, role in enumerate(roles) if role == "question"]
+    if not headerless and places and not table.header[places[-1]] and any(table.header):
+        table.refuse(
+            table.at(places[-1]).filled,
+            places[-1],
+            "has no header, so the row's cells may have shifted. Name the column, or put "
+            "quotation marks around cells that hold a comma.",
+        )
+    for role in ("question", "total", "derived"):
+        found = [j for j, other in enumerate(roles) if other == role]
+        if role == "question" and found:
+            return found
+        if found:
+            return [next((j for j in found if "total" in table.labels[j]), found[0])]
+    raise InputError(
+        f"{table.name} has no column of scores (its columns are {listing(table.header)}). "
+        "If the cells are answers, give the right ones with --key; "
+        "otherwise export the points, or name their columns with --questions."
+    )
+
+
+def _names_and_maxima(headers: list[str], scores: Floats) -> tuple[list[str], Floats]:
+    names, maxima = zip(*map(split_maximum, headers), strict=True)
+    # In "Q1 (1)" and "Q1 (2)" the brackets number parts; and few scores pass a true maximum.
+    exceeded = (scores > np.array(maxima)).sum(axis=0) > 0.5 * len(scores)
+    if len(set(names)) < len(set(headers)) or (exceeded & (np.array(maxima) > 0)).any():
+        return headers, np.full(len(headers), np.nan)
+    return list(names), np.array(maxima)
+
+
+def _split_fractions(table: Table) -> tuple[Table, Floats]:
+    """Read a column of `3/5`, `4.5/5` as points, and their common denominator as its maximum."""
+    columns, maxima = list(table.columns), np.full(len(table.columns), np.nan)
+    for j, column in enumerate(columns):
+        if column.is_numeric or not any("/" in word for word in column.encoded[1][:5]):
+            continue
+        found = [_OUT_OF.fullmatch(word) for word in column.encoded[1] if is_text(word)]
+        if len(ends := {match and match[2] for match in found}) == 1 and (end := ends.pop()):
+            maxima[j] = parse_either(end)
+            columns[j] = Column(column.map(lambda word: _OUT_OF.sub(r"\1", word)))
+    return replace(table, columns=columns), maxima
