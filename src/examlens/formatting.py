@@ -26,6 +26,12 @@ def points(value: float | None, digits: int = 2) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def signed(value: float | None, digits: int = 1) -> str:
+    """A difference: +1.5, -0.3, 0.0."""
+    text = number(value, digits)
+    return f"+{text}" if value is not None and round(value, digits) > 0 else text
+
+
 def percent(share: float | None) -> str:
     """A whole percentage that says 0% and 100% only for none and all."""
     if share is None or math.isnan(share):

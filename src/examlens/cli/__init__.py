@@ -7,6 +7,8 @@ import typer
 
 from examlens.cli.findings import findings
 from examlens.cli.grade import grade
+from examlens.cli.report import report
+from examlens.cli.scores import scores
 from examlens.errors import ExamlensError
 
 app = typer.Typer(
@@ -16,6 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # Rich alone would double the time that --help takes.
 )
+app.command()(report)
+app.command()(scores)
 app.command()(findings)
 app.command()(grade)
 

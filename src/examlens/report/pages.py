@@ -25,7 +25,8 @@ _HOME = "examlens.report"
 class Column:
     """How the `table` macro shows one column, or index level, of a DataFrame."""
 
-    name: str
+    name: str | tuple[str, str]
+    """Two names make one column of intervals: "low to high"."""
     heading: str | None = None
     style: int | str | Callable[[Any], str] | None = None
     """Decimals, the name of a filter such as "percent" or "points", or a function."""
@@ -46,9 +47,14 @@ def tabulate(frame: pd.DataFrame, columns: Sequence[Column | str] | None = None)
     """Format the chosen columns; by default a named index and every column."""
     flat = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
     chosen = [c if isinstance(c, Column) else Column(c) for c in columns or flat.columns]
-    series = [flat[c.name] for c in chosen] if columns else [values for _, values in flat.items()]
-    texts = [_texts(values, c.style) for values, c in zip(series, chosen, strict=True)]
-    return Table(chosen, list(map(formatting.is_numeric, series)), list(zip(*texts, strict=True)))
+    numeric, texts = [], []
+    for position, column in enumerate(chosen):
+        names = column.name if isinstance(column.name, tuple) else [column.name]
+        parts = [flat[name] for name in names] if columns else [flat.iloc[:, position]]
+        ends = zip(*(_texts(part, column.style) for part in parts), strict=True)
+        texts.append([" to ".join(dict.fromkeys(pair)) for pair in ends])
+        numeric.append(formatting.is_numeric(parts[0]))
+    return Table(chosen, numeric, list(zip(*texts, strict=True)))
 
 
 def _texts(values: pd.Series, style: int | str | Callable[[Any], str] | None) -> list[str]:
@@ -69,6 +75,7 @@ def inline_svg(chart: Chart) -> Markup:
 FILTERS: dict[str, Callable[..., str]] = {
     "number": formatting.number,
     "points": formatting.points,
+    "signed": formatting.signed,
     "percent": formatting.percent,
     "counted": formatting.count,
     "listing": formatting.listing,

@@ -1,0 +1,42 @@
+"""`examlens scores`: the distribution of totals, the questions and reliability."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from examlens.cli.options import Json
+from examlens.cli.reading import reads_exam
+
+if TYPE_CHECKING:
+    from examlens.exam import Exam
+
+
+@reads_exam
+def scores(
+    exam: "Exam",
+    mixture: Annotated[
+        bool, typer.Option("--mixture", help="Also fit a mixture of two normals.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Describe the totals and the questions, and say how reliable the exam is."""
+    from dataclasses import asdict
+    from functools import partial
+
+    import examlens as el
+    from examlens.cli.render import show
+    from examlens.scores.shape import describe
+
+    summary: dict[str, Any] = asdict(describe(exam.totals.dropna().to_numpy()))
+    tables, skipped = {}, []
+    distributions = partial(el.fit_distributions, mixture=mixture)
+    for analysis in (distributions, el.analyse_questions, el.reliability, el.dimensionality):
+        try:
+            result = analysis(exam)
+        except el.NotEnoughDataError as reason:
+            skipped.append(str(reason))
+        else:
+            summary |= result.summary()
+            tables |= result.tables()
+    summary |= {"notes": [note.text for note in exam.notes], "skipped": skipped}
+    show(tables, as_json, title=exam.title, summary=summary)

@@ -1,0 +1,97 @@
+"""The report as one self-contained page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from examlens.charts.totals import LINES, histogram
+from examlens.files import PathLike, check_outputs, write_file
+from examlens.report import panels, wording
+from examlens.report.analysis import Analysis, analyse
+from examlens.report.pages import render_page
+from examlens.scores.blanks import PLACES
+
+
+def write_report(
+    exam: Any, path: PathLike, links: Any = None, *, inputs: Iterable[PathLike | None] = ()
+) -> Path:
+    """Write the report of an exam, or of its `Analysis`. It never replaces one of `inputs`."""
+    inputs = [*inputs, links if isinstance(links, str | Path) else None]
+    check_outputs([path], inputs)
+    analysis = exam if isinstance(exam, Analysis) else analyse(exam, links)
+    return write_file(path, render_report(analysis), inputs)
+
+
+def render_report(analysis: Analysis) -> str:
+    """The report's HTML."""
+    return render_page("report.html", **report_values(analysis))
+
+
+def report_values(analysis: Analysis) -> dict[str, Any]:
+    """What `report.html` and its sections need."""
+    fits = analysis.distributions
+    curves = [] if fits is None else list(fits.distributions.values())
+    totals = analysis.exam.totals.dropna().to_numpy()
+    return {
+        "title": analysis.exam.title,
+        "analysis": analysis,
+        "exam": analysis.exam,
+        "wording": wording,
+        "histogram": histogram(totals, curves, legend=False),
+        "lines": {curve.name: LINES[curve.name] for curve in curves},
+        "questions": _question_table(analysis),
+        "panels": panels.panels(analysis.curves),
+        "plot": panels,
+        "answers": _answer_tables(analysis),
+        "rubrics": _by_question(analysis.rubric),
+        "roster_columns": _roster_columns(analysis.exam.roster),
+        "places": PLACES,
+        "largest_first": _largest_first,
+    }
+
+
+def _question_table(analysis: Analysis) -> pd.DataFrame | None:
+    """The questions' statistics, with a `remark` on those that a check singled out."""
+    if analysis.questions is None:
+        return None
+    remarks: dict[Any, str] = {}
+    if (found := analysis.findings) is not None:
+        if found.questions is not None:
+            verdicts = found.questions.verdicts["verdict"]
+            remarks |= verdicts[verdicts.isin(["hard", "no spread"])].to_dict()
+        for number, finding in reversed(list(enumerate(found, start=1))):
+            if len(finding.questions) == 1:
+                remarks[finding.questions[0]] = f"see finding {number}"
+    table = analysis.questions.table
+    return table.assign(remark=[remarks.get(question, "") for question in table.index])
+
+
+def _answer_tables(analysis: Analysis) -> dict[Any, pd.DataFrame]:
+    if analysis.findings is None or (distractors := analysis.findings.distractors) is None:
+        return {}
+    thirds = distractors.by_score_group["share"].unstack("group")
+    table = distractors.options.join(thirds.reindex(columns=["lower", "upper"]))
+    table["mark"] = pd.Series("", table.index).mask(table["credited"], "key")
+    table["mark"] = table["mark"].mask(table["suggested"], "likely key")
+    return _by_question(table)
+
+
+def _by_question(table: pd.DataFrame | None) -> dict[Any, pd.DataFrame]:
+    return {} if table is None else dict(iter(table.groupby("question", sort=False)))
+
+
+def _largest_first(effects: pd.DataFrame) -> pd.DataFrame:
+    return effects.sort_values(["flagged", "effect"], key=abs, ascending=False)
+
+
+def _roster_columns(roster: pd.DataFrame) -> list[str]:
+    """Those that tell the reader something beyond the student's label."""
+    return [
+        name
+        for name in ("name", "section", "version")
+        if name in roster and roster[name].nunique() > 1 and (roster[name] != roster.index).any()
+    ]

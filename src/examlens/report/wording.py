@@ -1,0 +1,105 @@
+"""The report's sentences that depend on what was found."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from examlens.formatting import MISSING, count, listing, number, points
+
+if TYPE_CHECKING:
+    from examlens.exam import Exam
+    from examlens.report.analysis import Analysis
+    from examlens.scores.distributions import DistributionFits
+
+_NOTABLE_SKEW = 0.3
+_GRADES_OF_RELIABILITY = (
+    (0.9, "Very high"),
+    (0.8, "Good"),
+    (0.7, "Usual for a classroom exam"),
+    (0.5, "Modest: best combined with other work"),
+)
+
+
+def opening(analysis: Analysis) -> list[str]:
+    """What an instructor needs to know first: the typical score, its spread and its precision."""
+    shape, exam = analysis.shape, analysis.exam
+    out_of = f" of {points(exam.max_points.sum())}" if _same_known_maximum(exam) else ""
+    if shape.students == 1:
+        return [f"The one student scored {points(shape.median)}{out_of} points."]
+    if shape.lowest == shape.highest:
+        return [f"All {shape.students:,} students scored {points(shape.median)}{out_of} points."]
+    sentences = [
+        f"The median total was {points(shape.median, 1)}{out_of} points, and the middle half of "
+        f"the class scored from {points(shape.lower_quartile, 1)} to "
+        f"{points(shape.upper_quartile, 1)}."
+    ]
+    if shape.skew_p < 0.05 and abs(shape.skew) > _NOTABLE_SKEW:
+        bunch, tail = ("high", "low") if shape.skew < 0 else ("low", "high")
+        sentences.append(
+            f"Scores bunch at the {bunch} end with a longer tail of {tail} ones, so they do not "
+            "follow a bell curve."
+        )
+    if (consistency := analysis.reliability) is not None and consistency.alpha < 0.5:
+        sentences.append(
+            "The questions agree little with one another, so a similar exam could rank these "
+            "students quite differently."
+        )
+    elif consistency is not None and consistency.alpha < 1 - 1e-9:
+        sentences.append(
+            f"The choice of questions and luck on the day move a total by about "
+            f"{rough(consistency.sem)}, so gaps smaller than that say little."
+        )
+    return sentences
+
+
+def _same_known_maximum(exam: Exam) -> bool:
+    """Whether the file states every maximum, and no pool gave students different questions."""
+    complete = exam.scores.notna() if exam.blanks is None else exam.scores.notna() | exam.blanks
+    return bool(exam.max_points.notna().all() and complete.all(axis=1).mean() > 0.8)
+
+
+def rough(amount: float) -> str:
+    """An estimate in points, no finer than it deserves."""
+    text = points(amount, 0 if amount >= 5 else 1 if amount >= 0.5 else 2)
+    return "1 point" if text == "1" else f"{text} points"
+
+
+def reliability_grade(alpha: float) -> str:
+    return next((words for least, words in _GRADES_OF_RELIABILITY if alpha >= least), "Low")
+
+
+def best_curve(fits: DistributionFits) -> str:
+    """Which family fits best, and whether that means anything."""
+    if fits.clear_lead:
+        return f"Of the four curves tried, the {fits.best} fits best, by more than chance explains."
+    return (
+        f"Of the four curves tried, the {fits.best} fits best, but {count(len(fits.totals), 'total')} "
+        f"cannot tell it from the {listing(fits.rivals).replace(' and ', ' or ')}."
+    )
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"
+
+
+def flag(raised: bool) -> str:
+    """A column in which only the few raised flags catch the eye."""
+    return "yes" if raised else ""
+
+
+def weight(share: float) -> str:
+    """With a decimal, since each of a hundred questions would read 1%."""
+    return MISSING if math.isnan(share) else f"{number(100 * share, 1)}%"
+
+
+def percentile(place: float) -> str:
+    return MISSING if math.isnan(place) else str(min(max(round(place), 1), 99))
+
+
+def total_range(limits: tuple[float, float]) -> Callable[[float], str]:
+    """How to show the ends of a student's range: roughly, yet never beyond the exam's limits."""
+    low, high = limits
+    digits = 0 if high - low >= 40 else 1
+    return lambda total: points(min(max(round(total, digits), low), high))
