@@ -37,3 +37,16 @@ from .scores.curves import question_curves as question_curves
 from .scores.distributions import fit_distributions as fit_distributions
 from .scores.questions import analyse_questions as analyse_questions
 from .scores.structure import dimensionality as dimensionality
+from .misconceptions.analyses import cluster_students as cluster_students
+from .misconceptions.analyses import compare_nested as compare_nested
+from .misconceptions.analyses import exclude_nominal as exclude_nominal
+from .misconceptions.analyses import intercorrelations as intercorrelations
+from .misconceptions.analyses import multiple_diagnoses as multiple_diagnoses
+from .misconceptions.analyses import relate_to_criterion as relate_to_criterion
+from .misconceptions.analyses import retest as retest
+from .misconceptions.diagnosis import Diagnosis as Diagnosis
+from .misconceptions.diagnosis import diagnose as diagnose
+from .misconceptions.network import Network as Network
+from .misconceptions.network import build_network as build_network
+from .misconceptions.network import load_network as load_network
+from .misconceptions.transfer import predict_errors as predict_errors

@@ -6,29 +6,23 @@ select-all question and each rubric item is a binary variable of its own.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.special import xlogy
 
-from examlens.arrays import Bools, Floats, Ints
+from examlens.answers import normalise
+from examlens.arrays import Floats, Ints
 from examlens.exam import Exam
+from examlens.misconceptions.records import MISSING as MISSING
+from examlens.misconceptions.records import Item, Record, lost_points, records
+from examlens.misconceptions.records import questions_of as questions_of
 
-MISSING = -1
 LOST_POINTS = ""
 """The error that an empty `answer` names in a map."""
-
-_POINTS_TOLERANCE = 1e-9
-
-
-def normalise(text: str) -> str:
-    return " ".join(text.split()).casefold()
-
-
-def options(text: str) -> list[str]:
-    return [part.strip() for part in text.replace(",", ";").split(";") if part.strip()]
 
 
 @dataclass(frozen=True)
@@ -44,6 +38,11 @@ class Variable:
     errors: tuple[str, ...]
     omitted: bool = False
     """The error is to lack the tick: a right option left out, or a rubric item not earned."""
+
+    def covers(self, question: str, answer: str) -> bool:
+        """Whether a link to this question and answer reaches this variable."""
+        any_loss = answer == LOST_POINTS and self.kind == "answer"
+        return question == self.question and (any_loss or answer in self.errors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,130 +68,92 @@ class Evidence:
 
 def observed_errors(exam: Exam) -> Evidence:
     """Every error that the exam records, in the finest detail that each question offers."""
-    variables = [v for question in questions_of(exam) for v in finest_variables(exam, question)]
+    variables = []
+    for question, record in records(exam).items():
+        answers = tuple(record.wrong_answers.values()) or (LOST_POINTS,)
+        variables += binary_variables(question, record) or [Variable(question, "answer", answers)]
     return encode(exam, variables)
 
 
-def questions_of(exam: Exam) -> dict[str, int]:
-    """Each question's column, by its name as a map writes it."""
-    return {str(name): column for column, name in enumerate(exam.scores.columns.tolist())}
+def binary_variables(question: str, record: Record) -> list[Variable]:
+    """A question's rubric items or, without a rubric, its options if it is select-all.
 
-
-def points_variable(question: str) -> Variable:
-    """Whether points were lost on a question."""
-    return Variable(question, "answer", (LOST_POINTS,))
-
-
-def finest_variables(exam: Exam, question: str) -> list[Variable]:
-    """A question's rubric items, else its options, else its wrong answers, else lost points."""
-    return (
-        rubric_variables(exam, question)
-        or option_variables(exam, question)
-        or [Variable(question, "answer", wrong_answers(exam, question) or (LOST_POINTS,))]
-    )
-
-
-def wrong_answers(exam: Exam, question: str) -> tuple[str, ...]:
-    """The distinct answers that lost points, the most common first."""
-    if exam.answers is None:
-        return ()
-    column = questions_of(exam)[question]
-    given, texts = _given(exam.answers, column)
-    counts = np.bincount(given[(given >= 0) & _lost(exam)[:, column]], minlength=len(texts))
-    distinct: dict[str, str] = {}
-    for i in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]:
-        distinct.setdefault(normalise(texts[i]), texts[i])
-    return tuple(distinct.values())
-
-
-def right_answers(exam: Exam, question: str) -> list[str]:
-    """The keys that applied to a question, where the exam has them."""
-    if exam.right_answers is None:
-        return []
-    return _given(exam.right_answers, questions_of(exam)[question])[1]
-
-
-def option_variables(exam: Exam, question: str) -> list[Variable]:
-    """A select-all question's options; none for any other question."""
-    keys = right_answers(exam, question)
-    if exam.answers is None or len(keys) != 1 or len(options(keys[0])) < 2:
-        return []
-    right = {normalise(option) for option in options(keys[0])}
-    texts = [keys[0], *_given(exam.answers, questions_of(exam)[question])[1]]
-    offered = {normalise(option): option for text in reversed(texts) for option in options(text)}
-    return [Variable(question, "option", (offered[o],), o in right) for o in sorted(offered)]
-
-
-def rubric_variables(exam: Exam, question: str) -> list[Variable]:
-    """A question's rubric items. An item that adds points is an error where it is not earned."""
-    variables = []
-    for item, points, ticks in _rubric_items(exam, question):
-        if points == 0 or np.isnan(points):
-            lost = _lost(exam)[:, questions_of(exam)[question]]
-            if _means_correct(ticks == 1, (ticks >= 0) & ~lost, lost):
-                continue
-        variables.append(Variable(question, "rubric", (item,), omitted=bool(points > 0)))
-    return variables
+    A rubric item that adds points is an error where it is not earned.
+    """
+    return [
+        Variable(question, "rubric", (item.text,), omitted=bool(item.points > 0))
+        for item in record.items.values()
+        if not _means_correct(item, record.lost)
+    ] or [Variable(question, "option", (text,), right) for text, right in record.offered.items()]
 
 
 def encode(exam: Exam, variables: Sequence[Variable]) -> Evidence:
     """Code an exam's students on the given variables, whose questions it must hold."""
     columns = questions_of(exam)
-    own = [columns[variable.question] for variable in variables]
-    codes = np.where(np.isnan(exam.points), MISSING, _lost(exam)).astype(np.intp)[:, own]
+    codes = lost_points(exam)[:, [columns[variable.question] for variable in variables]]
     for v, variable in enumerate(variables):
-        if variable.kind == "rubric":
-            codes[:, v] = _rubric_codes(exam, variable)
-        elif exam.answers is not None:
-            codes[:, v] = _answer_codes(variable, *_given(exam.answers, own[v]), codes[:, v])
-        elif variable.errors != (LOST_POINTS,):
-            codes[:, v] = MISSING
+        if exam.answers is not None or variable.errors != (LOST_POINTS,):
+            codes[:, v] = _codes(variable, records(exam)[variable.question])
     return Evidence(tuple(variables), codes)
 
 
-def _lost(exam: Exam) -> Bools:
-    return np.asarray(exam.points < exam.full_marks.to_numpy() - _POINTS_TOLERANCE)
+def only_linked(variables: Sequence[Variable], linked: Sequence[tuple[str, str]]) -> list[Variable]:
+    """Merge a question's unlinked wrong answers with its right one, if it has linked answers."""
+    named = set(linked)
+    return [
+        replace(v, errors=v.errors[:-1])
+        if len(v.errors) > 1 and (v.question, LOST_POINTS) not in named
+        else v
+        for v in variables
+    ]
 
 
-def _given(answers: pd.DataFrame, column: int) -> tuple[Ints, list[str]]:
-    """Each student's position among the distinct texts; -1 if unrecorded and -2 if blank."""
-    given, found = pd.factorize(answers.iloc[:, column])
-    texts = [str(text).strip() for text in found.tolist()]
-    filled = np.array([bool(text) for text in texts], dtype=bool)
-    positions = np.append(np.where(filled, filled.cumsum() - 1, -2), -1)
-    return positions[given], [text for text in texts if text]
+def unnamed_answers(exam: Exam, variables: Sequence[Variable], codes: Ints) -> tuple[float, int]:
+    """The log-likelihood and parameters of telling apart the answers that share a code.
+
+    Each is an error with no parent. Counting them lets fits of different maps be compared. A map
+    that names no answer at all is a model of lost points only, and nothing is added to it.
+    """
+    if exam.answers is None or all(variable.errors == (LOST_POINTS,) for variable in variables):
+        return 0.0, 0
+    loglik, n_parameters = 0.0, 0
+    for v, variable in enumerate(variables):
+        record = records(exam)[variable.question]
+        answers = tuple(record.wrong_answers.values())
+        if variable.kind == "answer" and answers:
+            fine = _codes(replace(variable, errors=answers), record)
+            seen = (fine != MISSING) & (codes[:, v] != MISSING)
+            coarse = np.bincount(codes[seen, v])
+            split = np.bincount(codes[seen, v] * (len(answers) + 1) + fine[seen])
+            loglik += float(xlogy(split, split).sum() - xlogy(coarse, coarse).sum())
+            n_parameters += int(np.count_nonzero(split) - np.count_nonzero(coarse))
+    return loglik, n_parameters
 
 
-def _answer_codes(variable: Variable, given: Ints, texts: list[str], lost: Ints) -> Ints:
-    named = {normalise(error): code for code, error in enumerate(variable.errors, start=1)}
+def _codes(variable: Variable, record: Record) -> Ints:
+    if variable.kind == "rubric":
+        item = record.items.get(normalise(variable.errors[0]))
+        if item is None:
+            return np.full(len(record.lost), MISSING)
+        return np.where(np.isnan(item.ticks), MISSING, (item.ticks == 1) != variable.omitted)
+    # The two codes after those of the texts are for a blank, and for an answer not recorded.
     if variable.kind == "option":
-        ticked = [any(normalise(option) in named for option in options(text)) for text in texts]
-        codes = np.array([*(t != variable.omitted for t in ticked), MISSING, MISSING])[given]
+        option = normalise(variable.errors[0])
+        by_text = [int((option in form) != variable.omitted) for form in record.forms]
+        codes = np.array([*by_text, MISSING, MISSING])[record.given]
     else:
+        named = {record.options_of(error): i for i, error in enumerate(variable.errors, start=1)}
         unrecorded = 0 if variable.errors == (LOST_POINTS,) else MISSING
-        codes = np.array([*(named.get(normalise(t), 0) for t in texts), MISSING, unrecorded])[given]
-        codes[(codes == 0) & (lost == 1)] = named.get(LOST_POINTS, 0)
-    return np.where(lost == MISSING, MISSING, codes)
+        codes = np.array([*(named.get(f, 0) for f in record.forms), MISSING, unrecorded])
+        codes = codes[record.given]
+        if LOST_POINTS in variable.errors:
+            codes[(codes == 0) & (record.lost == 1)] = variable.errors.index(LOST_POINTS) + 1
+    return np.where(record.lost == MISSING, MISSING, codes)
 
 
-def _rubric_items(exam: Exam, question: str) -> Iterator[tuple[str, float, Floats]]:
-    if exam.rubric is None:
-        return
-    ticks, items = exam.rubric.ticks, exam.rubric.items
-    for column, label in enumerate(ticks.columns.tolist()):
-        if str(label[0]) == question:
-            points = float(items["points"][label])
-            yield str(label[1]), points, ticks.iloc[:, column].to_numpy(dtype=float)
-
-
-def _rubric_codes(exam: Exam, variable: Variable) -> Ints:
-    for item, _, ticks in _rubric_items(exam, variable.question):
-        if normalise(item) == normalise(variable.errors[0]):
-            return np.where(np.isnan(ticks), MISSING, (ticks == 1) != variable.omitted)
-    return np.full(len(exam.points), MISSING)
-
-
-def _means_correct(ticked: Bools, perfect: Bools, lost: Bools) -> bool:
+def _means_correct(item: Item, lost: Ints) -> bool:
     """An item worth nothing, such as "Correct", that marks out the students with full marks."""
-    hits = np.count_nonzero(ticked & perfect)
-    return bool(hits > 9 * np.count_nonzero(ticked & lost) and 2 * hits >= perfect.sum())
+    if abs(item.points) > 0:
+        return False
+    perfect, imperfect = (np.count_nonzero(item.ticks[lost == code] == 1) for code in (0, 1))
+    return bool(perfect > 9 * imperfect and 2 * perfect >= np.count_nonzero(lost == 0))

@@ -1,0 +1,182 @@
+"""The analyses of Corter et al. (2009) that follow a diagnosis."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from examlens.arrays import Floats
+from examlens.errors import InputError, NotEnoughDataError
+from examlens.exam import Exam, Note, as_exam
+from examlens.misconceptions.diagnosis import DIAGNOSED, Diagnosis, fit_layout
+from examlens.misconceptions.links import nearest
+from examlens.misconceptions.records import records
+
+_FEWEST_PAIRS = 4
+_RESTARTS = 20
+
+
+def compare_nested(
+    dx: Diagnosis, drop: Iterable[str | Sequence[str]] | None = None
+) -> pd.DataFrame:
+    """Refit without some misconceptions, on the same errors; one row for each model.
+
+    `drop` lists what each smaller model leaves out. By default, that is each misconception in turn.
+    """
+    layout = dx.network.layout
+    sets = layout.names if drop is None else [drop] if isinstance(drop, str) else drop
+    fits = {"all": dx}
+    for names in ([entry] if isinstance(entry, str) else list(entry) for entry in sets):
+        for name in names:
+            if name not in layout.names:
+                raise InputError(f'The map has no "{name}" to drop.{nearest(name, layout.names)}')
+        smaller = layout.without(set(names))
+        fits[f"without {', '.join(names)}"] = fit_layout(dx.exam, smaller, dx.model)
+    rows = [
+        {
+            "misconceptions": len(fit.network.names),
+            "loglik": fit.loglik,
+            "n_parameters": fit.n_parameters,
+            **fit.criteria,
+            "converged": fit.converged,
+        }
+        for fit in fits.values()
+    ]
+    return pd.DataFrame(rows, pd.Index(fits, name="model"))
+
+
+def retest(first: Diagnosis, second: Diagnosis) -> pd.DataFrame:
+    """Test-retest reliability: each misconception's correlation across two forms."""
+    a, b = first.answered_posteriors.align(second.answered_posteriors, join="inner")
+    if not len(a.columns):
+        raise InputError("The two maps share no misconception. Use the same names in both.")
+    return _correlations(a.to_numpy(), b.to_numpy(), a.columns)
+
+
+def intercorrelations(dx: Diagnosis) -> pd.DataFrame:
+    """The correlation between the posteriors of each pair of misconceptions."""
+    table = dx.answered_posteriors
+    pairs = np.array(list(combinations(range(table.shape[1]), 2)), dtype=np.intp).reshape(-1, 2).T
+    index = pd.MultiIndex.from_arrays([table.columns[i] for i in pairs], names=["first", "second"])
+    return _correlations(table.to_numpy()[:, pairs[0]], table.to_numpy()[:, pairs[1]], index)
+
+
+def relate_to_criterion(dx: Diagnosis, criterion: pd.Series | Mapping[Any, float]) -> pd.DataFrame:
+    """Each misconception's correlation with an outside measure, given by student."""
+    table = dx.answered_posteriors
+    try:
+        values = pd.Series(criterion, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"The criterion must be numbers, one for each student: {error}."
+        ) from error
+    if values.index.has_duplicates:
+        repeated = values.index[values.index.duplicated()][0]
+        raise InputError(f'The criterion lists student "{repeated}" twice. Keep one value.')
+    matched = values.rename(index=str).reindex(table.index.map(str)).to_numpy()
+    known = np.isfinite(matched)
+    return _correlations(table.to_numpy()[known], matched[known, None], table.columns)
+
+
+def multiple_diagnoses(dx: Diagnosis) -> pd.DataFrame:
+    """How many students are diagnosed with each combination of misconceptions, or with none."""
+    table = dx.answered_posteriors
+    held, counts = np.unique(table.to_numpy() > DIAGNOSED, axis=0, return_counts=True)
+    labels = [" + ".join(table.columns[row]) or "none" for row in held]
+    columns = {"misconceptions": held.sum(axis=1), "students": counts, "share": counts / len(table)}
+    found = pd.DataFrame(columns, pd.Index(labels, name="combination"))
+    return found.sort_values("students", ascending=False, kind="stable")
+
+
+def cluster_students(*forms: Diagnosis, k: int = 2) -> tuple[pd.DataFrame, pd.Series]:
+    """k-means on the posteriors of one or more forms: each cluster's profile, and who is in it.
+
+    Clusters are numbered from the largest. With several forms, columns end in the form's number.
+    """
+    from scipy.cluster.vq import kmeans, vq
+
+    tables = [
+        dx.answered_posteriors.add_suffix(f" ({number})" if len(forms) > 1 else "")
+        for number, dx in enumerate(forms, start=1)
+    ]
+    table = pd.concat(tables, axis=1, join="inner")
+    points = np.ascontiguousarray(table.to_numpy())
+    distinct = np.unique(points, axis=0)
+    if k < 1:
+        raise InputError(f"{k} is not a number of clusters. Ask for 1 or more.")
+    if len(distinct) < k:
+        raise NotEnoughDataError(
+            f"{k} clusters need at least {k} different diagnoses, and there are {len(distinct)}."
+        )
+    rng = np.random.default_rng(0)
+    starts = (rng.choice(distinct, k, replace=False) for _ in range(_RESTARTS))
+    # SciPy ranks its restarts by mean distance; k-means asks for the least squared distance.
+    solutions = (vq(points, kmeans(points, start, thresh=1e-12)[0]) for start in starts)
+    labels = min(solutions, key=lambda solution: float(np.sum(solution[1] ** 2)))[0]
+    ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
+    members = pd.Series(ranks[labels] + 1, table.index, name="cluster")
+    profiles = table.groupby(members).mean()
+    profiles.insert(0, "students", members.value_counts(), allow_duplicates=True)
+    return profiles, members
+
+
+def exclude_nominal(data: Any, ticks: pd.Series | None = None, fewest: int = 2) -> Exam:
+    """The exam without those who took part only nominally, who are named in its notes.
+
+    They are the students with fewer than `fewest` ticks. Unless `ticks` gives each student's
+    count, every option chosen and every other answer given counts as one.
+    """
+    exam = as_exam(data)
+    if ticks is not None:
+        counts = ticks.reindex(exam.scores.index).fillna(0).to_numpy()
+    elif exam.answers is None:
+        counts = np.isfinite(exam.points).sum(axis=1)
+    else:
+        counts = sum(np.array([*map(len, r.forms), 0, 0])[r.given] for r in records(exam).values())
+    kept = counts >= fewest
+    if kept.all():
+        return exam
+    if not kept.any():
+        raise NotEnoughDataError(f"No student has {fewest} or more answers, so none is left.")
+    text = f"Left out as nominal, with fewer than {fewest} answers: {np.sum(~kept)} of {len(kept)}."
+    note = Note("nominal", text, tuple(map(str, exam.scores.index[~kept])))
+    by_student = (
+        "scores",
+        "roster",
+        "reported_totals",
+        "blanks",
+        "answers",
+        "right_answers",
+        "graders",
+    )
+    tables = {name: getattr(exam, name) for name in by_student}
+    changes = {name: table[kept] for name, table in tables.items() if table is not None}
+    rubric = exam.rubric and replace(exam.rubric, ticks=exam.rubric.ticks[kept])
+    return exam.replace(**changes, rubric=rubric, notes=(*exam.notes, note))
+
+
+def _correlations(a: Floats, b: Floats, index: pd.Index) -> pd.DataFrame:
+    """Pearson's r between matching columns, with Fisher's interval and two-sided p-values."""
+    n = len(a)
+    if n < _FEWEST_PAIRS:
+        raise NotEnoughDataError(
+            f"A correlation needs at least {_FEWEST_PAIRS} students with both values, and {n} "
+            "have them. Check that students have the same ids in both."
+        )
+    a, b = a - a.mean(axis=0), b - b.mean(axis=0)
+    spreads = np.where(np.minimum(a.std(0), b.std(0)) > 1e-12, a.std(0) * b.std(0), np.nan)
+    r = ((a * b).mean(axis=0) / spreads).clip(-1 + 1e-15, 1 - 1e-15)
+    margin = 1.959964 / np.sqrt(n - 3)
+    p_values = 2 * stdtr(n - 2, -np.abs(r) * np.sqrt((n - 2) / (1 - r * r)))
+    order = np.argsort(p_values)
+    holm = np.empty_like(r)
+    holm[order] = np.maximum.accumulate(p_values[order] * np.arange(len(r), 0, -1)).clip(max=1)
+    low, high = np.tanh(np.arctanh(r) + np.array([[-margin], [margin]]))
+    columns = {"r": r, "low": low, "high": high, "p_value": p_values, "p_holm": holm, "students": n}
+    return pd.DataFrame(columns, index)

@@ -1,0 +1,36 @@
+"""Fitting either model to coded responses."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from examlens.arrays import Floats, Ints
+from examlens.misconceptions.ascent import Point, maximise
+from examlens.misconceptions.full import Full
+from examlens.misconceptions.layout import Layout
+from examlens.misconceptions.noisy_or import NoisyOr
+
+ModelName = Literal["noisy-or", "full"]
+MODELS: dict[str, type[NoisyOr | Full]] = {"noisy-or": NoisyOr, "full": Full}
+
+_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model at its maximum."""
+
+    model: NoisyOr | Full
+    point: Point
+    converged: bool
+    tables: Floats
+
+
+def fit(name: str, layout: Layout, codes: Ints) -> Fit:
+    model = MODELS[name](layout, codes)
+    point, converged = maximise(model.evaluate, model.start(), _TOLERANCE)
+    oriented = model.orient(point.parameters)
+    if oriented is not point.parameters:
+        point = model.evaluate(oriented)
+    return Fit(model, point, converged, model.tables(point.parameters))

@@ -1,0 +1,180 @@
+"""Exact inference for a whole class at once, by passing messages between cliques.
+
+Arrays are states x students. Equal response patterns are worked once, and students are taken
+in blocks that fit the processor's cache, so memory does not grow with 2^K x students.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from examlens.arrays import Floats, Ints
+from examlens.misconceptions.cliques import Clique, plan
+from examlens.misconceptions.layout import Layout
+
+_BLOCK_CELLS = 1 << 17
+_SMALLEST_BLOCK = 8
+_TINY = 1e-300
+_SAFE_EXPONENT = -500
+
+
+@dataclass(frozen=True)
+class _Step:
+    """One clique, ready for arithmetic. Its states are ability levels x its members."""
+
+    members: list[int]
+    n_variables: int
+    cells: Ints
+    """States x columns: where each column's probability is in the flattened tables."""
+    columns: Ints
+    observed: Floats
+    """Columns x patterns: 1 where the pattern has that category."""
+    shape: tuple[int, ...]
+    own_axes: tuple[int, ...]
+    """The axes to sum out of a message to the parent."""
+    parent: int
+    parent_axes: tuple[int, ...]
+    shape_in_parent: tuple[int, ...]
+
+
+class Inference:
+    """A class's responses, prepared for any number of tables with the same layout."""
+
+    def __init__(self, layout: Layout, codes: Ints, level_weights: Floats) -> None:
+        self.layout = layout
+        self._levels = level_weights
+        packed = np.ascontiguousarray(codes, dtype=np.int16)
+        _, first, self._pattern_of, counts = np.unique(
+            packed.view(f"V{2 * codes.shape[1]}").ravel(),
+            return_index=True,
+            return_inverse=True,
+            return_counts=True,
+        )
+        self._repeats = counts.astype(float)
+        # A misconception's own table is applied as though its category 0 had been observed.
+        self._patterns = np.zeros((len(layout.sizes), len(first)), dtype=np.int16)
+        self._patterns[: codes.shape[1]] = packed[first].T
+        self._steps: list[_Step] = []
+        self._add(plan(layout, len(first), len(level_weights)), [], -1)
+        states = sum(len(step.cells) for step in self._steps)
+        size = max(_BLOCK_CELLS * len(self._steps) // states, _SMALLEST_BLOCK)
+        self._blocks = [slice(start, start + size) for start in range(0, len(first), size)]
+
+    def expected_counts(self, tables: Floats) -> tuple[float, Floats]:
+        """The log-likelihood, and the expected number of students in each cell of the tables."""
+        loglik, counts = 0.0, np.zeros(tables.size)
+        sums = [np.zeros(step.cells.shape) for step in self._steps]
+        for block, logliks, beliefs in self._calibrate(tables, self._repeats):
+            loglik += float(logliks @ self._repeats[block])
+            for step, belief, total in zip(self._steps, beliefs, sums, strict=True):
+                total += belief @ step.observed[:, block].T
+        for step, total in zip(self._steps, sums, strict=True):
+            counts += np.bincount(step.cells.ravel(), total.ravel(), tables.size)
+        return loglik, counts.reshape(tables.shape)
+
+    def posteriors(self, tables: Floats) -> Floats:
+        """Students x misconceptions: the probability that each is held."""
+        readers = [
+            np.tile(_states(len(step.members)), (len(self._levels), 1)).T.astype(float)
+            for step in self._steps
+        ]
+        targets = [np.array(step.members, dtype=np.intp) for step in self._steps]
+        return self._read(tables, readers, targets, len(self.layout.names))
+
+    def predictions(self, tables: Floats) -> Floats:
+        """Students x columns: the chance of each category if its question were asked afresh."""
+        readers = [tables.ravel()[step.cells].T for step in self._steps]
+        targets = [step.columns for step in self._steps]
+        return self._read(tables, readers, targets, len(self.layout.column_node))
+
+    def _read(
+        self, tables: Floats, readers: list[Floats], targets: list[Ints], width: int
+    ) -> Floats:
+        found = np.zeros((width, len(self._repeats)))
+        for block, _, beliefs in self._calibrate(tables, np.ones_like(self._repeats)):
+            for belief, reader, target in zip(beliefs, readers, targets, strict=True):
+                found[target, block] = reader @ belief
+        return found.T[self._pattern_of].clip(0, 1)
+
+    def _calibrate(
+        self, tables: Floats, weights: Floats
+    ) -> Iterator[tuple[slice, Floats, list[Floats]]]:
+        """Per block: log-likelihoods, and each clique's posterior times the patterns' weights."""
+        logs = np.log(np.maximum(tables.ravel(), _TINY))
+        steps, lowest = self._steps, logs.min()
+        gathered = [logs[step.cells] for step in steps]
+        for block in self._blocks:
+            logliks = np.zeros_like(weights[block])
+            flat, beliefs = [], []
+            for step, table in zip(steps, gathered, strict=True):
+                potential = table @ step.observed[:, block]
+                if lowest * step.n_variables < _SAFE_EXPONENT:
+                    peak = potential.max(axis=0)
+                    potential -= peak
+                    logliks += peak
+                flat.append(np.exp(potential, out=potential))
+                beliefs.append(potential.reshape(step.shape))
+
+            messages = {}
+            for i in range(len(steps) - 1, 0, -1):
+                step = steps[i]
+                messages[i] = beliefs[i].sum(axis=step.own_axes, keepdims=True) + _TINY
+                message = messages[i].reshape(-1, len(logliks))
+                scale = message.sum(axis=0)
+                logliks += np.log(scale)
+                beliefs[step.parent] *= (message / scale).reshape(step.shape_in_parent)
+            if len(self._levels) > 1:
+                flat[0] *= np.repeat(self._levels, len(flat[0]) // len(self._levels))[:, None]
+            total = flat[0].sum(axis=0) + _TINY
+            logliks += np.log(total)
+
+            flat[0] *= weights[block] / total
+            for i, step in enumerate(steps[1:], start=1):
+                shared = beliefs[step.parent].sum(axis=step.parent_axes)
+                beliefs[i] *= shared.reshape(messages[i].shape) / messages[i]
+            yield block, logliks, flat
+
+    def _add(self, clique: Clique, above: list[int], parent: int) -> None:
+        """Append a clique's step, then its descendants'."""
+        layout, members = self.layout, sorted(clique.members)
+        n_levels, n_variables = len(self._levels), len(layout.variables)
+        strides = np.zeros((len(members), len(clique.nodes)), dtype=np.intp)
+        widths = []
+        for j, node in enumerate(clique.nodes):
+            if node < n_variables:
+                widths.append(int(layout.sizes[node]))
+                for bit, k in enumerate(layout.parents[node]):
+                    strides[members.index(k), j] = widths[-1] << bit
+            else:
+                widths.append(1)
+                strides[members.index(node - n_variables), j] = 1
+        owner = np.repeat(np.arange(len(widths)), widths)
+        code = np.arange(len(owner)) - np.searchsorted(owner, owner)
+        node_of = np.array(clique.nodes, dtype=np.intp)[owner]
+        cells = (_states(len(members)) @ strides)[:, owner] + layout.first_cell[node_of] + code
+        levels = layout.n_cells * np.arange(n_levels)[:, None, None]
+        self._steps.append(
+            _Step(
+                members,
+                len(widths),
+                (levels + cells).reshape(n_levels * len(cells), len(owner)),
+                layout.first_column[node_of] + code,
+                (self._patterns[node_of] == code[:, None]).astype(float),
+                shape=(n_levels, *[2] * len(members), -1),
+                own_axes=tuple(i for i, k in enumerate(members, start=1) if k not in above),
+                parent=parent,
+                parent_axes=tuple(i for i, k in enumerate(above, start=1) if k not in members),
+                shape_in_parent=(n_levels, *(2 if k in members else 1 for k in above), -1),
+            )
+        )
+        position = len(self._steps) - 1
+        for child in clique.children:
+            self._add(child, members, position)
+
+
+def _states(n_members: int) -> Ints:
+    """Every combination of held and not held, the first member changing most slowly."""
+    return (np.arange(1 << n_members)[:, None] >> np.arange(n_members)[::-1]) & 1

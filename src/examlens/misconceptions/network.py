@@ -1,0 +1,232 @@
+"""A network with its probabilities: diagnosing new students, simulating a class, saving."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from examlens.arrays import Floats, Ints
+from examlens.errors import InputError, LimitError
+from examlens.exam import as_exam
+from examlens.files import PathLike, load_document, save_document, write_file
+from examlens.misconceptions import newcomers
+from examlens.misconceptions.evidence import Evidence, Variable
+from examlens.misconceptions.export import export_text
+from examlens.misconceptions.inference import Inference
+from examlens.misconceptions.layout import Layout
+from examlens.misconceptions.links import Link, links_table, nearest, read_map
+from examlens.misconceptions.noisy_or import combine
+
+LARGEST_GROUP = 16
+
+_FORMAT, _VERSION = "examlens-network", 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """Misconceptions, the errors they cause, and every probability that joins them."""
+
+    model: str
+    layout: Layout
+    level_weights: Floats
+    """The share of students at each ability level; a single level if ability plays no part."""
+    tables: Floats
+    full_marks: Mapping[str, float] = field(default_factory=dict)
+    key: Mapping[str, str] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"Network({self.model}: {', '.join(self.layout.names)})"
+
+    @property
+    def names(self) -> pd.Index:
+        return pd.Index(self.layout.names, name="misconception")
+
+    @property
+    def links(self) -> pd.DataFrame:
+        return links_table(self.layout.links)
+
+    @property
+    def base_rates(self) -> pd.Series:
+        rates = self.level_weights @ self.tables[:, self.layout.held_cell]
+        return pd.Series(rates, self.names, name="base_rate")
+
+    @property
+    def error_rates(self) -> pd.Series:
+        """The share of students expected to make each error, by question and answer."""
+        layout = self.layout
+        joint = self.level_weights @ (
+            layout.row_weights(self.tables)[:, layout.cell_row] * self.tables
+        )
+        rates = np.bincount(layout.cell_column, joint)[layout.error_columns]
+        return pd.Series(rates, layout.error_labels(), name="error_rate")
+
+    def diagnose(self, data: Any) -> pd.DataFrame:
+        """Students x misconceptions: the posteriors of an exam's students, without refitting.
+
+        Questions that the exam lacks count as missing.
+        """
+        exam = as_exam(data)
+        codes = newcomers.encode_exam(exam, self.layout.variables, self.full_marks)
+        return pd.DataFrame(self._posteriors(codes), exam.scores.index, self.names)
+
+    def diagnose_student(self, responses: Mapping[str, Any]) -> pd.Series:
+        """One student's posteriors. Questions left out count as missing.
+
+        Each question maps to points (a number), an answer (text) or the rubric items applied
+        (a list).
+        """
+        codes = newcomers.encode_student(
+            responses, self.layout.variables, self.full_marks, self.key
+        )
+        return pd.Series(self._posteriors(codes)[0], self.names, name="probability")
+
+    def _posteriors(self, codes: Ints) -> Floats:
+        return Inference(self.layout, codes, self.level_weights).posteriors(self.tables)
+
+    def simulate(self, n_students: int, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A simulated class: students x (question, answer) errors made, and misconceptions held."""
+        layout, rng = self.layout, np.random.default_rng(seed)
+        levels = rng.choice(len(self.level_weights), n_students, p=self.level_weights)
+        rates = self.tables[:, layout.held_cell][levels]
+        held = rng.random(rates.shape) < rates
+        codes = np.empty((n_students, len(layout.variables)), dtype=np.intp)
+        for v, parents in enumerate(layout.parents):
+            rows = held[:, list(parents)] @ (1 << np.arange(len(parents)))
+            below = layout.table(self.tables, v)[levels, rows, :-1].cumsum(axis=1)
+            codes[:, v] = (rng.random((n_students, 1)) >= below).sum(axis=1)
+        made = Evidence(layout.variables, codes).indicators()[1] == 1
+        students = pd.RangeIndex(n_students, name="student")
+        errors = pd.DataFrame(made, students, layout.error_labels())
+        return errors, pd.DataFrame(held, students, self.names)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The network as plain data, which is also what `save` writes.
+
+        `misconceptions[k]["base_rates"][level]` is the chance of holding it, and
+        `variables[v]["table"][level][row][code]` the chance of that code (0 for no error), where
+        bit i of `row` says whether `parents[i]` is held.
+        """
+        layout = self.layout
+        held = self.tables[:, layout.held_cell].T.tolist()
+        return {
+            "model": self.model,
+            "ability_weights": self.level_weights.tolist(),
+            "misconceptions": [
+                {"name": name, "base_rates": rates}
+                for name, rates in zip(layout.names, held, strict=True)
+            ],
+            "links": [link._asdict() for link in layout.links],
+            "variables": [
+                asdict(variable)
+                | {
+                    "errors": list(variable.errors),
+                    "parents": [layout.names[k] for k in layout.parents[v]],
+                    "table": layout.table(self.tables, v).tolist(),
+                }
+                for v, variable in enumerate(layout.variables)
+            ],
+            "full_marks": dict(self.full_marks),
+            "key": dict(self.key),
+        }
+
+    def save(self, path: PathLike) -> Path:
+        """Write versioned JSON that `load_network` reads. It holds nothing about any student."""
+        return save_document(path, _FORMAT, _VERSION, self.to_dict())
+
+    def export(self, path: PathLike) -> Path:
+        """Write a `.bif` or HUGIN `.net` file for other Bayesian-network software."""
+        return write_file(path, export_text(self, Path(path)))
+
+
+def checked_layout(links: list[Link], variables: list[Variable]) -> Layout:
+    """The layout of a map, refusing one that is past the limit of exact inference."""
+    names = list(dict.fromkeys(link.misconception for link in links))
+    if len(names) > LARGEST_GROUP:
+        sharing: dict[Variable, set[str]] = {}
+        for link in links:
+            for variable in variables:
+                if variable.covers(link.question, link.answer):
+                    sharing.setdefault(variable, set()).add(link.misconception)
+        groups: list[set[str]] = []
+        for parents in sharing.values():
+            joined = parents.union(*(group for group in groups if group & parents))
+            groups = [joined, *(group for group in groups if not group & parents)]
+        largest = max(groups, key=len)
+        if len(largest) > LARGEST_GROUP:
+            first = ", ".join(f'"{name}"' for name in [n for n in names if n in largest][:3])
+            raise LimitError(
+                f"{len(largest)} misconceptions ({first}, ...) are connected through shared "
+                f"questions, and exact diagnosis takes up to {LARGEST_GROUP} in one connected "
+                "group. Merge or remove some, or split the map in two."
+            )
+    return Layout(names, variables, links)
+
+
+def build_network(
+    links: Any,
+    base_rates: Mapping[str, float],
+    leaks: Mapping[tuple[str, str], float],
+    strengths: float | Mapping[tuple[str, str, str], float],
+) -> Network:
+    """A noisy-or network with the given probabilities, in which ability plays no part.
+
+    `leaks` lists every error as (question, answer), with its rate among students who hold no
+    misconception. `strengths` is one number, or one for each (misconception, question, answer).
+    """
+    rows = list(read_map(links).links)
+    rates: dict[str, dict[str, float]] = {}
+    for (question, answer), leak in leaks.items():
+        rates.setdefault(question, {})[answer] = leak
+    each = strengths if isinstance(strengths, Mapping) else dict.fromkeys(rows, strengths)
+    for link in rows:
+        if link.misconception not in base_rates:
+            close = nearest(link.misconception, base_rates)
+            raise InputError(f'"{link.misconception}" has no base rate.{close} Give it one.')
+        if link[1:] not in leaks or link not in each:
+            raise InputError(f"The link {tuple(link)} needs both a leak and a strength.")
+    layout = checked_layout(rows, [Variable(q, "answer", tuple(r)) for q, r in rates.items()])
+    nodes = [list(r.values()) for r in rates.values()] + [[base_rates[k]] for k in layout.names]
+    columns = np.concatenate([[1 - sum(node), *node] for node in nodes])
+    firing = np.array([each[link] for link in rows], dtype=float)
+    if not ((columns >= 0).all() and ((firing >= 0) & (firing < 1)).all()):
+        raise InputError(
+            "Base rates and leaks must lie from 0 to 1, with a question's leaks adding up to at "
+            "most 1, and strengths from 0 to below 1."
+        )
+    hazards = (-np.log1p(-firing) / np.bincount(layout.cause_link))[layout.cause_link]
+    tables = combine(layout, columns[None], hazards)[0]
+    return Network("noisy-or", layout, np.ones(1), tables, dict.fromkeys(rates, 1.0))
+
+
+def load_network(path: PathLike) -> Network:
+    """Read what `Network.save` wrote."""
+    document = load_document(path, _FORMAT, _VERSION)
+    try:
+        return _from_dict(document)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{path} is damaged ({error!r}). Save the network again.") from error
+
+
+def _from_dict(document: dict[str, Any]) -> Network:
+    variables = [
+        Variable(v["question"], v["kind"], tuple(v["errors"]), v["omitted"])
+        for v in document["variables"]
+    ]
+    layout = checked_layout([Link(**link) for link in document["links"]], variables)
+    weights = np.array(document["ability_weights"], dtype=float)
+    tables = np.zeros((len(weights), layout.n_cells))
+    for v, variable in enumerate(document["variables"]):
+        layout.table(tables, v)[:] = variable["table"]
+    rates = {entry["name"]: entry["base_rates"] for entry in document["misconceptions"]}
+    tables[:, layout.held_cell] = np.transpose([rates[name] for name in layout.names])
+    tables[:, layout.held_cell - 1] = 1 - tables[:, layout.held_cell]
+    totals = np.append(layout.row_totals(tables), weights.sum())
+    if not (np.allclose(totals, 1) and (tables >= 0).all() and (weights >= 0).all()):
+        raise ValueError("its probabilities do not add up to 1")
+    marks = {question: float(most) for question, most in document["full_marks"].items()}
+    return Network(document["model"], layout, weights, tables, marks, dict(document["key"]))
