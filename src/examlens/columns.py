@@ -29,7 +29,8 @@ SAMPLE_ROWS = 400
 
 _WHO = (
     "(student|stu|pupil|candidate|learner|participant|person|subject|examinee|respondent|user"
-    "|contestant|sis|sisuser|school|university|campus|banner|org ?defined|anonymous|anon|canvas)"
+    "|contestant|sis|sisuser|school|university|campus|banner|org ?defined|anonymous|anon|canvas"
+    "|zipgrade|external)"
 )
 _POINTS = "(scores?|points?|pts|marks?|grade|result|correct)"
 _SCOPE = "(grand|exam|test|quiz|midterm|raw|final|overall)"
@@ -55,7 +56,7 @@ _HEADERS: dict[Role, str] = {
     "derived": rf"((part|section|page) \w+|mcq?|frq?) (sub ?)?total|sub ?total( \w+)?"
     rf"|({_SCOPE} |total |{_POINTS} )?(percent(age)?|pct|prozent)( {_POINTS})?|percentile"
     rf"|(average|avg|mean|letter|curved|scaled|adjusted|weighted|z)( ?({_POINTS}|total))?"
-    "|rank(ing)?|place|position|medal|award|pass(ed)?( fail)?",
+    "|percent correct|rank(ing)?|place|position|medal|award|pass(ed)?( fail)?",
     "other": rf"max(imum)?( {_POINTS})?|{_POINTS} possible|possible {_POINTS}|out of"
     "|age|gender|sex|year|term|semester|gpa|major|country|school|course|room|seat|status|phone"
     r"|(\w+ )?(date|timestamp)|((start|end|submission|completion) )?time( (taken|spent))?"
@@ -156,9 +157,9 @@ def _mark_sums(roles: list[Role], shapes: list[str], values: Floats) -> None:
             if roles[j] != "question":
                 continue
             count = 0
-            if len(before) > 1 and shapes[j] != shapes[before[-1]]:
-                if highest[j] > highest[before[-1]]:
-                    count = _terms_of(points[:, j], points[:, before[::-1]])
+            stands_out = len(before) > 1 and highest[j] > highest[before[-1]]
+            if stands_out and shapes[j] != shapes[before[-1]]:
+                count = _terms_of(points[:, j], points[:, before[::-1]])
             if count == 0:
                 before.append(j)
             else:

@@ -67,9 +67,9 @@ def checked_scores(data: Any) -> Scores:
 
 def checked_maxima(max_points: Any, questions: pd.Index) -> pd.Series:
     """One maximum per question, from a number, a sequence, or a mapping by question."""
-    if isinstance(max_points, pd.Series) and max_points.index.equals(questions):
-        max_points = max_points.to_numpy()
-    elif isinstance(max_points, pd.Series) and isinstance(max_points.index, pd.RangeIndex):
+    if (isinstance(max_points, pd.Series) and max_points.index.equals(questions)) or (
+        isinstance(max_points, pd.Series) and isinstance(max_points.index, pd.RangeIndex)
+    ):
         max_points = max_points.to_numpy()
     elif isinstance(max_points, Mapping | pd.Series):
         if unknown := [name for name, _ in max_points.items() if name not in questions]:

@@ -5,10 +5,13 @@ import sys
 
 import typer
 
+from examlens.cli.example import example
 from examlens.cli.findings import findings
 from examlens.cli.grade import grade
+from examlens.cli.inspect import inspect
 from examlens.cli.report import report
 from examlens.cli.scores import scores
+from examlens.cli.study import study
 from examlens.errors import ExamlensError
 
 app = typer.Typer(
@@ -19,9 +22,12 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich alone would double the time that --help takes.
 )
 app.command()(report)
+app.command()(inspect)
 app.command()(scores)
 app.command()(findings)
 app.command()(grade)
+app.command()(example)
+app.command()(study)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Files to exams. Bytes become cells in `grid`; each file in `layouts` reads one system's export."""
+"""Files to exams. Bytes become cells in `grid`; each file in `layouts` reads one export."""
 
 from examlens.readers.reading import read
 from examlens.readers.side import read_table

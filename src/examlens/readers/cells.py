@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import datetime
+import html
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -16,6 +18,8 @@ from examlens.arrays import Bools, Ints
 Texts = NDArray[np.object_]
 
 _GUARDED = ("'=", "'+", "'-", "'@", "'\t", "'\r")
+_TAG = re.compile(r"</?(p|div|br|li|ul|ol|pre|img|table|tbody|tr|td|th|h\d)(\s[^<>]*|/)?>", re.I)
+_INLINE_TAG = re.compile(r"</?(span|b|i|u|em|strong|font|code|a)(\s[^<>]*=[^<>]*)?>", re.I)
 
 
 def cell_text(cell: Any) -> str:
@@ -78,3 +82,12 @@ class Column:
     def among(self, *words: str) -> Bools:
         """Which cells hold one of these lower-case words, in any case."""
         return self.where(lambda text: text.lower() in words)
+
+
+def without_markup(text: str) -> str:
+    """The words of an HTML fragment. `a<b` and `List<int>` are not markup."""
+    if "<" not in text and "&" not in text:
+        return text
+    # A picture may be all that tells two options apart.
+    bare = _TAG.sub(lambda tag: tag[0] if "src=" in tag[0] else " ", _INLINE_TAG.sub("", text))
+    return " ".join(html.unescape(bare).split())

@@ -36,14 +36,29 @@ class Draft:
     """Rises from a student's first attempt to the last; without it, file order does."""
     skip: Texts | None = None
     """Why a row is to be left out, or "". Set it with `leave_out`."""
+    started: Texts | None = None
+    """When each attempt began, by which two reports on one quiz are joined."""
     ticks: pd.DataFrame | None = None
     rubric_items: pd.DataFrame | None = None
+    rounding: float | None = None
+    """How far each score may be from its true value, where the layout says so."""
+    gradebook: bool = False
+    """The columns are assignments."""
     totals_only: bool = False
     versions_differ: bool = False
     notes: list[Note] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.questions = numbered_repeats(self.questions)
+        self.questions = numbered_repeats(name or "(no text)" for name in self.questions)
+
+    def has_paper(self) -> Bools:
+        """Which rows hold a finished paper with a score."""
+        scored: Bools = ~np.isnan(self.scores).all(axis=1)
+        return scored if self.skip is None else scored & (self.skip == "")
+
+    def has_ids(self) -> bool:
+        """Whether there are papers, and the file says whose."""
+        return bool((self.people.ids[self.has_paper()] != "").any())
 
     def leave_out(self, rows: Bools, why: str) -> None:
         """Mark rows that hold no finished paper. The first reason given for a row stands."""
@@ -62,10 +77,11 @@ class Draft:
                       f"{listing(names, 30)}.")  # fmt: skip
 
 
-def rows_note(rows: Iterable[int], why: str, students: Iterable[str] = ()) -> Note:
+def rows_note(rows: Iterable[int], why: str, students: Iterable[str] = (), file: str = "") -> Note:
     """The note for rows that were left out."""
     numbers = tuple(sorted(set(map(int, rows))))
-    text = f"Left out {'row' if len(numbers) == 1 else 'rows'} {listing(numbers)}: {why}."
+    text = f"Left out {'row' if len(numbers) == 1 else 'rows'} {listing(numbers)}"
+    text += f" of {file}: {why}." if file else f": {why}."
     return Note("left-out", text, tuple(dict.fromkeys(students)), numbers)
 
 

@@ -21,16 +21,15 @@ def finish(
     draft: Draft, name: str, title: str, wanted: tuple[str, ...], attempt: str, blanks: str
 ) -> Exam:
     """Keep one paper for each student and the questions asked for, and check the totals."""
-    columns = Names(draft.questions, name).select(wanted) if wanted else slice(None)
+    columns = _choose_questions(draft, name, wanted)
     questions = pd.Index(np.array(draft.questions, object)[columns].tolist(), name="question")
-    if wanted:
-        draft.note_columns((q for q in draft.questions if q not in questions), "not asked for")
     draft.leave_out(np.isnan(draft.scores[:, columns]).all(axis=1), "no score")
     rows = _choose_papers(draft, attempt)
     if not len(rows):
-        raise InputError(
-            f"{name} has no student with a score. Export it again once the exam is graded."
-        )
+        remedy = "Export it again once the exam is graded"
+        if draft.answers is not None:
+            remedy += ", or give the right answers with --key"
+        raise InputError(f"{name} has no student with a score. {remedy}.")
     students = pd.Index(_label_students(draft, rows), name="student")
 
     def frame(cells: Any) -> Any:
@@ -55,7 +54,9 @@ def finish(
         _spell_alike(draft.answers, draft.right_answers)
     exam = Exam(
         scores,
-        None if draft.max_points is None else draft.max_points[columns],
+        None
+        if draft.max_points is None
+        else np.where(draft.max_points >= 0, draft.max_points, np.nan)[columns],
         title=title,
         layout=draft.layout,
         totals_only=draft.totals_only,
@@ -68,8 +69,26 @@ def finish(
         graders=frame(draft.graders),
         rubric=rubric,
     )
-    exam.notes = (*dict.fromkeys(draft.notes), *_check_maxima(exam), *_check_totals(exam))
+    exam.notes = (
+        *dict.fromkeys(draft.notes),
+        *_check_maxima(exam),
+        *_check_totals(exam, draft.rounding),
+    )
     return exam
+
+
+def _choose_questions(draft: Draft, name: str, wanted: tuple[str, ...]) -> list[int] | slice:
+    if wanted:
+        kept, why = Names(draft.questions, name).select(wanted), "not asked for"
+    elif draft.gradebook:
+        text = "This is a gradebook: each assignment stands as a question. --questions picks some."
+        draft.note("gradebook", text)
+        graded = ~np.isnan(draft.scores[draft.has_paper()]).all(axis=0)
+        kept, why = np.flatnonzero(graded).tolist(), "no scores at all"
+    else:
+        return slice(None)
+    draft.note_columns(np.delete(np.array(draft.questions, object), kept), why)
+    return kept
 
 
 def _is_sorted(rows: Ints) -> bool:
@@ -97,7 +116,10 @@ def _choose_papers(draft: Draft, attempt: str) -> Ints:
                         "(--attempt chooses last, first or best)")  # fmt: skip
     for why in filter(None, pd.unique(draft.skip)):
         left = people.take(draft.skip == why)
-        draft.notes.append(rows_note(np.hstack(list(left.rows)), why, filter(None, left.labels)))
+        for file in [""] if left.files is None else pd.unique(left.files):
+            part = left if left.files is None else left.take(left.files == file)
+            numbers = np.hstack(list(part.rows))
+            draft.notes.append(rows_note(numbers, why, filter(None, part.labels), file))
     return kept
 
 
@@ -171,15 +193,18 @@ def _check_maxima(exam: Exam) -> list[Note]:
     return notes
 
 
-def _check_totals(exam: Exam) -> list[Note]:
+def _check_totals(exam: Exam, rounding: float | None) -> list[Note]:
     if exam.reported_totals is None:
         return []
     reported = exam.reported_totals.to_numpy()
     difference = np.abs(exam.totals.to_numpy() - reported)
     # Whole and half points are exact; anything finer may have been rounded, cell by cell.
-    inexact = (np.nan_to_num(exam.points) * 2 % 1 != 0).sum(axis=1)
-    allowed = max(0.005 * (inexact.any()), 0) + inexact * _rounding(exam.points)
-    differ = difference > allowed + _rounding(reported) * (inexact > 0) + 1e-6
+    if (difference > 1e-6).any() and rounding is None:
+        inexact = (np.nan_to_num(exam.points) * 2 % 1 != 0).sum(axis=1)
+        allowed = inexact * _rounding(exam.points) + (inexact > 0) * _rounding(reported)
+    else:
+        allowed = ((exam.points != 0).sum(axis=1) + 1) * (rounding or 0)
+    differ = difference > allowed + 1e-6
     if not differ.any():
         return []
     text = (

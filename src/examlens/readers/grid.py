@@ -7,6 +7,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -50,6 +51,11 @@ class Grid:
         rows = ((n, list(map(cell_text, row))) for n, row in enumerate(self._rows(), 1) if row)
         return dict(islice(((n, row) for n, row in rows if any(row)), _TOP_ROWS))
 
+    @property
+    def size(self) -> int:
+        """Roughly how many cells of a sheet are filled."""
+        return sum(len(row) - row.count("") for row in self.cells)
+
     def table(self, header_row: int, decimal: str | None = None, *, named: bool = True) -> Table:
         """The rows under a header, which is blank unless `named`, less empty rows and columns."""
         header = self.top[header_row] if named else []
@@ -61,8 +67,8 @@ class Grid:
         columns = [Column(column) for column in cells]
         used = [j for j, column in enumerate(columns) if header[j] or column.filled.any()]
         table = Table(
-            self.name,
             [header[j] for j in used],
+            self.name,
             [columns[j] for j in used],
             np.arange(count) + header_row + 1,
             self.delimiter,
@@ -178,10 +184,8 @@ def _delimiter(text: str) -> str:
 
     def regularity(delimiter: str) -> float:
         rows: list[list[str]] = []
-        try:
+        with suppress(csv.Error):  # The sample may end inside a quotation.
             rows.extend(islice(filter(any, _parse(text, delimiter)), _TOP_ROWS))
-        except csv.Error:
-            pass  # The sample may end inside a quotation.
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
             return 0

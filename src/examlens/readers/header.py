@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import pairwise
 from statistics import median_low
 
 from examlens.columns import fold, header_role
@@ -43,7 +44,7 @@ def is_data(row: list[str]) -> bool:
 def _numbers_are_labels(row: list[str], *, start: bool = False) -> bool:
     """Whether the row's numbers rise as question numbers do, or are too few to be scores."""
     values = [parse_either(cell) for cell in row if is_number(cell)]
-    steps = [b - a for a, b in zip(values, values[1:], strict=False)]
+    steps = [b - a for a, b in pairwise(values)]
     if start:
         return 0 <= values[0] < 2 and all(0 < step <= 1.11 for step in steps)
     return len(values) < len(row) / 2 or all(step > -1 and step != 0 for step in steps)

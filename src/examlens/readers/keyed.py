@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -79,6 +80,24 @@ def read(grid: Grid, options: Options, key: list[Entry] | None) -> Draft:
     return draft
 
 
+def add_key(draft: Draft, key: list[Entry], name: str) -> None:
+    """Use a key with an export: to score it or, if it has points of its own, as evidence only."""
+    if draft.answers is None:
+        raise InputError(f"{name} holds points and no answers, so a key has no use. Leave it out.")
+    key = [entry for entry in key if entry.answer]
+    if np.isnan(draft.scores).all():
+        apply_key(draft, key, name)
+        return
+    marked = replace(draft, scores=draft.scores.copy(), notes=[])
+    apply_key(marked, key, name)
+    assert marked.right_answers is not None
+    if draft.right_answers is not None:
+        unkeyed = pd.isna(marked.right_answers)
+        marked.right_answers[unkeyed] = draft.right_answers[unkeyed]
+    draft.right_answers = marked.right_answers
+    draft.note("key", "The key says which answers are right; the points are the file's own.")
+
+
 def apply_key(draft: Draft, key: list[Entry], name: str) -> None:
     """Score the draft's answers to the key's questions: the key's points if right, else 0."""
     assert draft.answers is not None
@@ -97,7 +116,9 @@ def apply_key(draft: Draft, key: list[Entry], name: str) -> None:
         rows = _takers(draft.people, entry, name)
         right[rows, j], maxima[j] = entry.answer, np.fmax(maxima[j], entry.points)
         hits = matches(pd.Series(draft.answers[rows, j], dtype=object), entry.answer)
-        draft.scores[rows, j] = hits * entry.points
+        draft.scores[rows, j] = np.where(
+            pd.isna(draft.answers[rows, j]), np.nan, hits * entry.points
+        )
     draft.right_answers, draft.max_points = right, maxima
     if not np.nansum(draft.scores) and np.nansum(maxima) and len(draft.scores) > 1:
         raise InputError(

@@ -46,9 +46,9 @@ def strip_margins(table: Table, notes: list[Note]) -> tuple[Table, Floats]:
     for i, label in enumerate(labels):
         # Max and Min are also people, whose rows stand among the others and bound nothing.
         outside = "" not in kinds[:i] or "" not in kinds[i + 1 :]
-        if label == "max" and not (outside and _mostly(values[i], values[i] >= highest)):
-            kinds[i] = ""
-        elif label == "min" and not (outside and _mostly(values[i], values[i] <= lowest)):
+        if (label == "max" and not (outside and _mostly(values[i], values[i] >= highest))) or (
+            label == "min" and not (outside and _mostly(values[i], values[i] <= lowest))
+        ):
             kinds[i] = ""
         elif label == "" and who and outside and len(students) > 1:
             kinds[i] = _unlabelled_kind(table, i, values[i], highest)

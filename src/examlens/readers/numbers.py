@@ -8,15 +8,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-BLANK = frozenset(
-    ["", "-", "--", "---", "–", "—", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null"]
-    + ["none", "\\n", "blank"]
-)
+BLANK = frozenset({
+    "", "-", "--", "---", "–", "—", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none",
+    "\\n", "blank",
+})  # fmt: skip
 """Ways to leave a cell empty."""
-NO_SCORE = frozenset(
-    ["ex", "exc", "excused", "exempt", "abs", "absent", "missing", "dns", "ungraded", "pending"]
-    + ["not graded", "not yet graded", "requires grading", "needs grading", "not shown"]
-)
+NO_SCORE = frozenset({
+    "ex", "exc", "excused", "exempt", "abs", "absent", "missing", "dns", "ungraded", "pending",
+    "not graded", "not yet graded", "requires grading", "needs grading", "not shown",
+})  # fmt: skip
 """Ways to say that there is no score, which is never the same as 0."""
 
 _UNIT = re.compile(r"\s?(%|pts?\.?|points?|marks?)$", re.IGNORECASE)

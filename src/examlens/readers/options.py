@@ -18,6 +18,9 @@ class Options:
 
     id_column: str | None = None
     questions: tuple[str, ...] = ()
+    decimal: str | None = None
+    keyed: bool = False
+    """A key was given, so cells may hold answers."""
 
 
 def question_number(name: str) -> str | None:

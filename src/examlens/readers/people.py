@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from examlens.arrays import Bools
-from examlens.columns import Role, header_role
+from examlens.columns import IDENTITY, Role, header_role
 from examlens.readers.cells import Texts
 from examlens.readers.options import Names, Options
 from examlens.readers.table import Table
 
 _ROSTER: tuple[Role, ...] = ("name", "email", "sid", "section", "version")
-_NOBODY = ("", "-", "--", "anonymous", "n/a", "na", "none", "null", "nan", "?")
+_POLITENESS = re.compile(r"\b(what is|what s|please|enter|type|write|select|your|here)\b")
+_NOBODY = (
+    "",
+    "-",
+    "--",
+    "anonymous",
+    "anonym",
+    "anonyme",
+    "anónimo",
+    "n/a",
+    "na",
+    "none",
+    "null",
+    "nan",
+    "?",
+)
 
 
 @dataclass
@@ -26,16 +42,29 @@ class People:
     roster: dict[str, Texts]
     rows: Texts
     """The numbers of the file's rows that hold the paper: an int, or an array of them."""
+    files: Texts | None = None
+    """Which file holds the paper, where there are several."""
 
     def take(self, rows: Bools | np.ndarray) -> People:
         """Only some of the papers."""
         roster = {name: column[rows] for name, column in self.roster.items()}
-        return People(self.ids[rows], roster, self.rows[rows])
+        files = None if self.files is None else self.files[rows]
+        return People(self.ids[rows], roster, self.rows[rows], files)
 
     @property
     def labels(self) -> Texts:
         """The id, or failing that the name, which two students may share."""
         return np.where(self.ids != "", self.ids, self.roster.get("name", ""))
+
+
+def asked_identity(table: Table, unscored: Iterable[int]) -> dict[Role, int | None]:
+    """Which of a form's unscored questions ask who the student is."""
+    places: dict[Role, int | None] = {}
+    for j in unscored:
+        bare = _POLITENESS.sub("", table.labels[j]).strip()
+        if (role := header_role(bare)) in (*IDENTITY, "section"):
+            places.setdefault(role, j)
+    return places
 
 
 def identify(
@@ -67,6 +96,11 @@ def identify(
         candidates = [Names(table.header, table.name).require(options.id_column, "--id-column")]
     ids = np.full(len(table), "", object)
     for column in map(table.at, reversed(candidates)):
-        ids = np.where(column.among(*_NOBODY), ids, column.text)
+        ids = np.where(column.among(*_NOBODY), ids, column.map(_fold_address))
     roster = {role: text[role] for role in _ROSTER if role in text and any(text[role])}
     return People(ids, dict(roster.items()), table.rows.astype(object))
+
+
+def _fold_address(text: str) -> str:
+    """Students type one e-mail address in several cases."""
+    return text.lower() if "@" in text else text

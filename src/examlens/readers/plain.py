@@ -29,18 +29,20 @@ from examlens.readers.options import Names, Options
 from examlens.readers.people import People, identify
 from examlens.readers.table import Table, listing
 
+LAYOUTS = ("table", "totals", "answers")
+
 _OUT_OF = re.compile(r"(-?[\d.,]+) ?/ ?([\d.,]+)")
 
 
-def read(grid: Grid, options: Options, decimal: str | None) -> Draft:
+def read(grid: Grid, options: Options) -> Draft:
     """Read scores or totals, whatever stands above, below and beside them."""
     notes: list[Note] = []
     row = find_header(grid)
     if headerless := is_data(grid.top[row]):
         notes.append(Note("header", f"There is no header, so row {row} is the first student."))
-        table = grid.table(row - 1, decimal, named=False)
+        table = grid.table(row - 1, options.decimal, named=False)
     else:
-        table = grid.table(row, decimal)
+        table = grid.table(row, options.decimal)
     notes += title_notes(grid, row)
     if not len(table):
         raise InputError(f"{table.name} has a header and no students. Export the grades again.")

@@ -19,11 +19,35 @@ from examlens.readers.cells import Column, Texts
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    """Columns are addressed by position, because headers repeat."""
+class Header:
+    """A row of column names. Columns are addressed by position, because names repeat."""
+
+    header: list[str]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The headers in lower case, without accents or punctuation."""
+        return list(map(fold, self.header))
+
+    def find(self, *labels: str) -> int | None:
+        """The position of the first of these labels that the header has."""
+        return next((self.labels.index(label) for label in labels if label in self.labels), None)
+
+    def has(self, *labels: str) -> bool:
+        """Whether the header has all of these labels."""
+        return all(label in self.labels for label in labels)
+
+    def matching(self, pattern: str) -> dict[int, re.Match[str]]:
+        """The columns whose whole label matches a pattern."""
+        found = ((j, re.fullmatch(pattern, label)) for j, label in enumerate(self.labels))
+        return {j: match for j, match in found if match}
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Header):
+    """A header with its columns."""
 
     name: str
-    header: list[str]
     columns: list[Column]
     rows: Ints
     """Each row's number in the file, counted from 1."""
@@ -35,15 +59,6 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
-    @cached_property
-    def labels(self) -> list[str]:
-        """The headers in lower case, without accents or punctuation."""
-        return list(map(fold, self.header))
-
-    def find(self, *labels: str) -> int | None:
-        """The position of the first of these labels that the header has."""
-        return next((self.labels.index(label) for label in labels if label in self.labels), None)
-
     def require(self, *labels: str) -> int:
         """Like `find`, for a column that the layout cannot do without."""
         if (found := self.find(*labels)) is None:
@@ -51,11 +66,6 @@ class Table:
                 f"{self.name} has no column {labels[0]!r}. Export it again with all its columns."
             )
         return found
-
-    def matching(self, pattern: str) -> dict[int, re.Match[str]]:
-        """The columns whose whole label matches a pattern."""
-        found = ((j, re.fullmatch(pattern, label)) for j, label in enumerate(self.labels))
-        return {j: match for j, match in found if match}
 
     def column(self, *labels: str) -> Column:
         """The column with one of these labels, or an empty one."""
@@ -141,7 +151,7 @@ class Table:
             self.refuse(
                 unread & column.where(numbers.is_number),
                 position,
-                f"does not use the file's decimal mark {decimal or '.'!r}. Use one mark throughout.",
+                f"does not use the file's decimal mark {decimal or '.'!r}. Use only one mark.",
             )
         if self.decimal is None and (large := np.abs(values) >= 1000).any():
             grouped = large & column.where(numbers.is_ambiguous)

@@ -22,9 +22,7 @@ def read_sheets(source: Source, sheet: str | int | None) -> dict[str, list[list[
     if source.data.startswith(ZIP_SIGNATURE):
         _require_bounded(source)
     try:
-        workbook = calamine.CalamineWorkbook.from_filelike(
-            io.BytesIO(source.data), load_merged_cells=False
-        )
+        workbook = calamine.load_workbook(io.BytesIO(source.data))
         names = [
             about.name
             for about in workbook.sheets_metadata
@@ -34,7 +32,7 @@ def read_sheets(source: Source, sheet: str | int | None) -> dict[str, list[list[
         sheets = {}
         cells = 0
         for name in names if sheet is None else [_choose(source, names, sheet)]:
-            found = workbook.get_sheet_by_name(name)
+            found = workbook.get_sheet_by_name(name, load_merged_cells=False)
             rows, columns = (last + 1 for last in found.end or (0, 0))
             limits.require_shape(source.name, rows, columns)
             limits.require(source.name, cells := cells + rows * columns, limits.CELLS, "cells")

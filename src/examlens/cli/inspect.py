@@ -1,0 +1,45 @@
+"""`examlens inspect`: how a file was read."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from examlens.cli.options import Json
+from examlens.cli.reading import reads_exam
+
+if TYPE_CHECKING:
+    from examlens.exam import Exam
+
+_MOST_STUDENTS = 12
+
+
+@reads_exam
+def inspect(exam: Exam, as_json: Json = False) -> None:
+    """Show how a file is read: layout, students, questions, and what was left out or assumed."""
+    import pandas as pd
+
+    from examlens.cli.render import show
+    from examlens.readers.table import listing
+
+    held = {"answers": exam.answers, "key": exam.right_answers, "rubric": exam.rubric}
+    held |= {"graders": exam.graders, "totals": exam.reported_totals}
+    summary = {
+        "layout": exam.layout,
+        "students": len(exam.scores),
+        "questions": 0 if exam.totals_only else exam.scores.shape[1],
+        "also_holds": [*(name for name, part in held.items() if part is not None), *exam.roster],
+        "notes": [
+            f"{note.text} ({listing(note.students, _MOST_STUDENTS)})"
+            if note.students
+            else note.text
+            for note in exam.notes
+        ],
+    }
+    questions = exam.scores.agg(["count", "min", "mean", "max"]).T
+    questions.columns = pd.Index(["scored", "lowest", "mean", "highest"])
+    questions.insert(0, "max_points", exam.max_points)
+    tables = {"questions": questions.astype({"scored": int})}
+    if as_json:
+        tables["students"] = exam.roster.assign(total=exam.totals)
+        tables["notes"] = pd.DataFrame(map(vars, exam.notes))
+    show(tables, as_json, title=exam.title, summary=summary, most_rows=None)

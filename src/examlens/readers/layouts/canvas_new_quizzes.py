@@ -1,0 +1,53 @@
+"""Canvas: a New Quiz's Student Analysis, with five columns for each question."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from examlens.columns import Role
+from examlens.readers.cells import without_markup
+from examlens.readers.draft import Draft
+from examlens.readers.options import Options
+from examlens.readers.people import identify
+from examlens.readers.table import Header, Table
+
+LAYOUT = "Canvas New Quiz"
+
+_OPEN = re.compile("ungraded|not.?graded|pending|needs|waiting|requires", re.IGNORECASE)
+
+
+def recognises(header: Header) -> bool:
+    return bool(_points_columns(header))
+
+
+def read(table: Table, options: Options) -> Draft:
+    places = _points_columns(table)
+    scores = table.numbers(places)
+    answers = np.column_stack([table.at(j - 1).map(without_markup) for j in places])
+    shown = np.column_stack([table.at(j - 3).filled for j in places]) | ~np.isnan(scores)
+    waiting = np.column_stack([table.at(j + 1).where(_OPEN.search) for j in places])
+    blanks = shown & ~waiting & np.isnan(scores) & (answers == "")
+    scores[waiting] = np.nan
+    answers[~shown] = np.nan
+    who: dict[Role, int | None] = {
+        "login": table.find("id"),
+        "sid": table.find("sisid"),
+        "section": table.find("sectionnames"),
+    }
+    return Draft(
+        LAYOUT,
+        identify(table, options, ("login", "sid"), who, before=places[0] - 3),
+        [without_markup(table.header[j - 1]) for j in places],
+        scores,
+        blanks=blanks,
+        answers=answers,
+        reported=table.number(table.find("overallscore")),
+        sequence=table.number(table.find("attempt"), strict=False),
+    )
+
+
+def _points_columns(header: Header) -> list[int]:
+    found = header.matching(r"earned ?points( \d+)?")
+    return [j for j in found if j >= 3 and re.match("item ?id", header.labels[j - 3])]

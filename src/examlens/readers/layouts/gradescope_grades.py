@@ -1,0 +1,59 @@
+"""Gradescope: Download Grades, and the summary that comes with a set of versions."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from examlens.exam import Note
+from examlens.readers.draft import Draft
+from examlens.readers.numbers import parse_either
+from examlens.readers.options import Options
+from examlens.readers.people import identify
+from examlens.readers.table import Header, Table, counted
+
+LAYOUT = "Gradescope grades"
+
+_QUESTION = re.compile(r"(.+)\( ?(-?[\d.,]+) ?pts? ?\)", re.IGNORECASE | re.DOTALL)
+
+
+def recognises(header: Header) -> bool:
+    return header.has("total score", "status") and header.find("submission id") is not None
+
+
+def read(table: Table, options: Options) -> Draft:
+    found = {
+        j: match for j, cell in enumerate(table.header) if (match := _QUESTION.fullmatch(cell))
+    }
+    total = table.require("total score")
+    missing = table.column("status").among("missing")
+    people = identify(table, options, before=min(found, default=None))
+    if not found:
+        draft = Draft(LAYOUT, people, ["total"], table.numbers([total]), totals_only=True)
+    else:
+        graded = table.column("status").among("graded")
+        draft = Draft(
+            LAYOUT,
+            people,
+            [match[1].strip().removesuffix(":") for match in found.values()],
+            table.numbers(list(found)),
+            np.array([parse_either(match[2]) for match in found.values()]),
+            blanks=table.empty(found) & graded[:, None],
+            reported=table.number(total),
+            versions_differ=True,
+        )
+    draft.leave_out(missing, "no submission")
+    note_ungraded(draft, table)
+    return draft
+
+
+def note_ungraded(draft: Draft, table: Table) -> None:
+    """An ungraded paper with no empty cell shows its open questions as 0."""
+    hidden = table.column("status").among("ungraded") & ~np.isnan(draft.scores).any(axis=1)
+    if hidden.any():
+        text = (
+            f"{counted(hidden.sum(), 'paper')} marked Ungraded but with no empty score: a 0 there "
+            "may be a question that is still open. Finish grading and export again."
+        )
+        draft.notes.append(Note("ungraded", text, tuple(draft.people.labels[hidden])))

@@ -1,0 +1,52 @@
+"""ZipGrade: the full CSV, from the web site or the phone app."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from examlens.columns import Role
+from examlens.readers.draft import Draft
+from examlens.readers.options import Options
+from examlens.readers.people import identify
+from examlens.readers.table import Header, Table
+
+LAYOUT = "ZipGrade"
+
+
+def recognises(header: Header) -> bool:
+    return bool(header.matching(r"stu ?\d+") and header.matching(r"(pri)?key ?\d+"))
+
+
+def read(table: Table, options: Options) -> Draft:
+    given = table.matching(r"stu ?(\d+)")
+
+    def beside(*labels: str) -> list[int | None]:
+        return [table.find(*(label + n[1] for label in labels)) for n in given.values()]
+
+    answers, keys = table.texts(given), table.texts(beside("prikey", "key"))
+    points = beside("points", "earnedpt", "earnedpts")
+    scores = table.numbers(points)
+    if unmarked := all(j is None for j in points):
+        scores = np.where(keys == "", np.nan, answers == keys)
+    keys[keys == ""] = np.nan
+    who: dict[Role, int | None] = {
+        "login": table.find("studentid", "student id", "zipgradeid", "zipgrade id"),
+        "sid": table.find("customid", "externalid", "external id"),
+        "section": table.find("quizclass", "class"),
+    }
+    people = identify(table, options, ("login", "sid"), who, before=min(given))
+    people.ids[people.ids == "0"] = ""  # A sheet on which no id was bubbled.
+    draft = Draft(
+        LAYOUT,
+        people,
+        [number[1] for number in given.values()],
+        scores,
+        np.fmax.reduce(table.numbers(beside("posspt")), axis=0),
+        answers=answers,
+        right_answers=keys,
+        reported=table.number(table.find("earned points", "earnedpts", "num correct")),
+        versions_differ=True,
+    )
+    if unmarked:
+        draft.note("scoring", "The file has no points: an answer scores 1 if it equals the key.")
+    return draft
