@@ -31,6 +31,8 @@ from .report.analysis import Analysis as Analysis
 from .report.analysis import analyse as analyse
 from .report.page import render_report as render_report
 from .report.page import write_report as write_report
+from .misconceptions.discovery import Discovery as Discovery
+from .misconceptions.discovery import discover as discover
 from .results import Finding as Finding
 from .scores.consistency import reliability as reliability
 from .scores.curves import question_curves as question_curves
@@ -50,3 +52,4 @@ from .misconceptions.network import Network as Network
 from .misconceptions.network import build_network as build_network
 from .misconceptions.network import load_network as load_network
 from .misconceptions.transfer import predict_errors as predict_errors
+from .study.run import run_study as run_study

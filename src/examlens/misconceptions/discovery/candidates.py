@@ -1,0 +1,88 @@
+"""Which of an exam's errors are searched, and in which cells they count."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from examlens.arrays import Bools
+from examlens.exam import Exam
+from examlens.misconceptions.discovery.responses import Columns, Responses
+from examlens.misconceptions.evidence import (
+    LOST_POINTS,
+    MISSING,
+    Evidence,
+    observed_errors,
+    questions_of,
+)
+
+FEWEST_STUDENTS = 3
+"""An error needs this many students who made it, and as many who did not."""
+MOST_ERRORS = 1000
+_RAREST_SHARE = 0.002
+_NO_ATTEMPT = re.compile(
+    r"\W*(left |question |answer |is )*(blank|empty|unanswered|unattempted|skipped|missing\W*$"
+    r"|no (attempt|answer|credit|progress|response|solution|submission)|not (attempted|answered)"
+    r"|did not (attempt|answer))|.*(/|\bor )\s*blank\W*$",
+    re.IGNORECASE,
+)
+
+
+class Error(NamedTuple):
+    question: str
+    answer: str
+    omitted: bool
+    """The error is to lack this rubric item or option."""
+
+
+def candidates(exam: Exam) -> tuple[list[Error], Responses]:
+    """The wrong answers, options and rubric items that are common enough to search."""
+    evidence, columns = observed_errors(exam), questions_of(exam)
+    owner = np.array([columns[variable.question] for variable in evidence.variables], np.intp)
+    skipped = _unattempted(exam, evidence)
+    seen = (evidence.codes != MISSING) & ~skipped[:, owner]
+    fewest = max(FEWEST_STUDENTS, _RAREST_SHARE * len(seen))
+    common = []
+    for v, variable in enumerate(evidence.variables):
+        counts = np.bincount(evidence.codes[seen[:, v], v], minlength=len(variable.errors) + 1)
+        for code in np.flatnonzero(np.minimum(counts, counts.sum() - counts)[1:] >= fewest) + 1:
+            if variable.errors[code - 1] != LOST_POINTS:
+                error = Error(variable.question, variable.errors[code - 1], variable.omitted)
+                common.append((counts[code], v, code, error))
+    kept = sorted(sorted(common, key=lambda row: -row[0])[:MOST_ERRORS], key=lambda row: row[1:3])
+    source, codes = (np.array([row[i] for row in kept], np.intp) for i in (1, 2))
+    made = (evidence.codes[:, source] == codes) & seen[:, source]
+    points = np.where(skipped, np.nan, exam.points)
+    errors = Columns(made, seen[:, source], owner[source])
+    return [row[3] for row in kept], Responses(errors, points)
+
+
+def _unattempted(exam: Exam, evidence: Evidence) -> Bools:
+    """Students x questions: work that shows no particular error, because there was none to see.
+
+    Skipping and running out of time go together across questions, but are not misconceptions.
+    """
+    skipped = np.zeros(exam.points.shape, bool)
+    if exam.answers is not None:
+        skipped |= exam.answers.eq("").to_numpy(bool, na_value=False)
+    if exam.blanks is not None:
+        skipped |= exam.blanks.to_numpy(bool)
+    columns = questions_of(exam)
+    faults: dict[int, list[Bools]] = {}
+    for variable, codes in zip(evidence.variables, evidence.codes.T, strict=True):
+        if variable.kind == "rubric":
+            column = columns[variable.question]
+            if not variable.omitted and _NO_ATTEMPT.match(variable.errors[0]):
+                skipped[:, column] |= (codes == 1) & (exam.points[:, column] <= 0)
+            else:
+                faults.setdefault(column, []).append(codes == 1)
+    for column, made in faults.items():
+        if len(made) >= 3:
+            skipped[:, column] |= np.all(made, axis=0)
+    # A rubric may not say which zeros were blank; two or more that end a paper count as unreached.
+    ending = np.logical_and.accumulate(~(exam.points[:, ::-1] > 0), axis=1)[:, ::-1]
+    ending &= ending.sum(axis=1, keepdims=True) >= 2
+    skipped[:, list(faults)] |= ending[:, list(faults)]
+    return skipped

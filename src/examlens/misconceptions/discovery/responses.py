@@ -1,0 +1,88 @@
+"""What the search works on: errors, and the scores that measure ability, as yes/no columns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from examlens.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Students x yes/no events. An event that could not have happened is not `seen`."""
+
+    yes: Bools
+    seen: Bools
+    question: Ints
+
+    def take(self, chosen: Ints | Bools) -> Columns:
+        return Columns(self.yes[:, chosen], self.seen[:, chosen], self.question[chosen])
+
+    def without(self, hidden: Bools) -> Columns:
+        return Columns(self.yes & ~hidden, self.seen & ~hidden, self.question)
+
+    def rates(self, weights: Floats) -> Floats:
+        """How often each event happens, among students weighted like this."""
+        rates: Floats = (weights @ self.yes) / (weights @ self.seen + 1e-12)
+        return rates
+
+    def join(self, other: Columns) -> Columns:
+        return Columns(
+            np.hstack([self.yes, other.yes]),
+            np.hstack([self.seen, other.seen]),
+            np.hstack([self.question, other.question]),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    errors: Columns
+    points: Floats
+    """Students x questions; NaN where the score should not count toward ability."""
+
+    @cached_property
+    def answered(self) -> Bools:
+        return ~np.isnan(self.points)
+
+    @cached_property
+    def standard_scores(self) -> Floats:
+        """Each score in standard deviations from its question's mean; 0 where there is none."""
+        counts = np.maximum(self.answered.sum(axis=0), 1)
+        centred = np.where(self.answered, self.points - np.nansum(self.points, axis=0) / counts, 0)
+        standard: Floats = centred / np.sqrt((centred**2).sum(axis=0) / counts + 1e-12)
+        return standard
+
+    @cached_property
+    def steps(self) -> Columns:
+        """Each score as up to three steps: past a quartile, given that it passed the one below."""
+        ordered = np.sort(self.points, axis=0)
+        counts = self.answered.sum(axis=0)
+        questions = np.arange(len(counts))
+        highest = ordered[counts - 1, questions]
+        runner_up = np.where(ordered < highest, ordered, -np.inf).max(axis=0)
+        cuts = np.minimum(ordered[counts * np.arange(1, 4)[:, None] // 4, questions], runner_up)
+        floors = np.vstack([np.full(len(counts), -np.inf), cuts[:-1]])
+        step, question = np.nonzero(cuts > floors)
+        points = self.points[:, question]
+        return Columns(points > cuts[step, question], points > floors[step, question], question)
+
+    def explain(self, group: Ints, holders: Bools) -> Responses:
+        """What is left once the holders' errors are put down to a misconception.
+
+        A misconception that did not show on a question leaves the rest of the response as ability
+        alone would have it. So dropping the cells where it showed removes its trace, both from
+        the scores and from the errors that it would have crowded out.
+        """
+        errors, points = self.errors, self.points.copy()
+        hidden = np.zeros_like(errors.seen)
+        for error in group:
+            made, question = errors.yes[:, error], errors.question[error]
+            points[made & holders, question] = np.nan
+            rivals = np.flatnonzero(errors.question == question)
+            rivals = rivals[~errors.yes[np.ix_(made, rivals)].any(axis=0)]
+            hidden[np.ix_(made & holders, rivals)] = True
+        hidden[:, group] = True
+        return replace(self, errors=errors.without(hidden), points=points)

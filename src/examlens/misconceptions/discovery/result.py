@@ -1,0 +1,138 @@
+"""`discover`, and the suggestions it returns with their evidence."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from examlens.arrays import Floats
+from examlens.exam import as_exam
+from examlens.misconceptions.discovery.candidates import (
+    FEWEST_STUDENTS,
+    MOST_ERRORS,
+    Error,
+    candidates,
+)
+from examlens.misconceptions.discovery.responses import Columns, Responses
+from examlens.misconceptions.discovery.screen import FEWEST_QUESTIONS, expected_errors
+from examlens.misconceptions.discovery.search import MOST_GROUPS, Group, search
+from examlens.misconceptions.links import COLUMNS
+from examlens.results import Result
+
+_SMALL_CLASS = 100
+_SUGGESTION_COLUMNS = ["misconception", "errors", "holders", "gain", "needed", "evidence"]
+_ERROR_COLUMNS = [*COLUMNS, "omitted", "students", "among_holders", "among_others"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Discovery(Result):
+    """Suggested misconceptions, for an instructor to name, edit or discard."""
+
+    suggestions: pd.DataFrame
+    """One row each: how many `errors` it has, about how many `holders`, the log-likelihood `gain`
+    over ability alone beside the gain it `needed`, and the `evidence` in a sentence."""
+    errors: pd.DataFrame
+    """The rows of `links`, with whether the error is an `omitted` rubric item or option, how many
+    `students` made it, and its rate `among_holders` and `among_others`."""
+    searched: int
+    """How many errors were searched; 0 where the exam offers too little to search."""
+    notes: tuple[str, ...]
+
+    @property
+    def links(self) -> pd.DataFrame:
+        """The suggestions as a map, which `diagnose` takes as it is; empty if there are none."""
+        return self.errors[list(COLUMNS)]
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "suggestions": len(self.suggestions),
+            "errors_searched": self.searched,
+            "notes": list(self.notes),
+        }
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"suggestions": self.suggestions, "errors": self.errors}
+
+
+def discover(data: Any) -> Discovery:
+    """Suggest misconceptions: wrong answers or rubric ticks that go together across questions.
+
+    A group is suggested only if it spans three or more questions, and goes together more than
+    ability and the luck of the search explain. Where there is none, `links` is empty and `notes`
+    says why.
+    """
+    exam = as_exam(data)
+    if exam.answers is None and exam.rubric is None:
+        return _nothing(
+            0,
+            "Misconceptions are found in wrong answers or rubric ticks, and this exam has only "
+            "scores. Give an export that holds the answers or the rubric, or a map of your own.",
+        )
+    errors, responses = candidates(exam)
+    if len({error.question for error in errors}) < FEWEST_QUESTIONS:
+        return _nothing(
+            0,
+            f"Finding a misconception takes {FEWEST_QUESTIONS} questions, each with a wrong answer "
+            f"or rubric item shared by {FEWEST_STUDENTS} or more students. This exam has fewer.",
+        )
+    groups = sorted(search(responses), key=lambda group: -group.gain)
+    if not groups:
+        small = exam.totals.count() < _SMALL_CLASS
+        return _nothing(
+            len(errors),
+            f"Among {len(errors)} errors, none go together across questions more than ability and "
+            "chance explain."
+            + (" In a class this small, only a very clear misconception would show." * int(small)),
+        )
+    return _describe(groups, errors, responses)
+
+
+def _nothing(searched: int, reason: str) -> Discovery:
+    return _assemble([], [], searched, [reason])
+
+
+def _assemble(
+    suggestions: list[tuple[Any, ...]], rows: list[tuple[Any, ...]], searched: int, notes: list[str]
+) -> Discovery:
+    if searched == MOST_ERRORS:
+        notes = [*notes, f"Only the {MOST_ERRORS:,} most common errors were searched."]
+    return Discovery(
+        pd.DataFrame(suggestions, columns=_SUGGESTION_COLUMNS).set_index("misconception"),
+        pd.DataFrame(rows, columns=_ERROR_COLUMNS),
+        searched,
+        tuple(notes),
+    )
+
+
+def _describe(groups: list[Group], errors: list[Error], responses: Responses) -> Discovery:
+    suggestions, rows = [], []
+    for number, group in enumerate(groups, start=1):
+        name, own = f"Suggestion {number}", responses.errors.take(group.errors)
+        rates = zip(own.rates(group.holds), own.rates(1 - group.holds), strict=True)
+        for error, made, rate in zip(group.errors, own.yes.T, rates, strict=True):
+            rows.append((name, *errors[error], int(made.sum()), *rate))
+        holders = round(float(group.holds[own.seen.any(axis=1)].sum()))
+        evidence = _evidence(own, expected_errors(responses, own))
+        suggestions.append((name, len(group.errors), holders, group.gain, group.needed, evidence))
+    notes = [
+        "These are suggestions: errors that the same students make, beyond what ability explains. "
+        "Read each group to judge whether one idea lies behind it, then name it or delete it."
+    ]
+    if len(groups) == MOST_GROUPS:
+        notes.append(f"The search stops at {MOST_GROUPS} suggestions, so there may be more.")
+    return _assemble(suggestions, rows, len(errors), notes)
+
+
+def _evidence(errors: Columns, expected: Floats) -> str:
+    """How often one of the errors comes with another, beside what the scores would predict."""
+    elsewhere = errors.yes @ (errors.question[:, None] != errors.question).astype(float)
+    occasions = np.vdot(elsewhere, errors.seen)
+    return (
+        "A student who made one of these errors made another "
+        f"{np.vdot(elsewhere, errors.yes) / occasions:.0%} of the time, against "
+        f"{np.vdot(elsewhere, expected.clip(0, 1)) / occasions:.0%} for students with the same "
+        "score on the other questions."
+    )
