@@ -1,0 +1,72 @@
+"""A study's folder: the page, the tables as CSV, and the figures as SVG, PDF and PNG."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import vl_convert
+from markupsafe import Markup
+
+from examlens.files import csv_text, json_text, write_files
+from examlens.formatting import number
+from examlens.report.pages import FILTERS, render_page
+from examlens.scores.fitting import FAMILIES
+from examlens.study.corpus import check_folder
+from examlens.study.outputs import CHECKPOINT, OUTPUTS, PAGE, SUMMARY, TABLE_FILES
+from examlens.study.result import Study
+
+_MOST_LISTED = 5000
+_PRINT_PPI = 300
+
+
+def write_study(study: Study, folder: Path) -> Path:
+    check_folder(folder, study.files.values())
+    contents: dict[str, str | bytes] = {}
+    shown = {}
+    for name, chart in study.figures().items():
+        # Laying a chart out is the slow step, so the page and all three files share one drawing.
+        svg = contents[f"figures/{name}.svg"] = chart.svg()
+        contents[f"figures/{name}.pdf"] = vl_convert.svg_to_pdf(svg)
+        contents[f"figures/{name}.png"] = vl_convert.svg_to_png(svg, ppi=_PRINT_PPI)
+        shown[name] = {"svg": Markup(svg), "description": chart.description}
+    contents |= {TABLE_FILES[name]: csv_text(table) for name, table in study.tables().items()}
+    contents[SUMMARY] = json_text(
+        {
+            "summary": study.summary(),
+            "settings": asdict(study.settings),
+            "tables": study.summary_tables(),
+        }
+    )
+    contents[PAGE] = render_page(
+        "index.html",
+        "examlens.study",
+        title="Are grades normal?",
+        study=study,
+        counts=study.summary(),
+        figures=shown,
+        files=TABLE_FILES,
+        families=FAMILIES,
+        most_listed=_MOST_LISTED,
+        interval=_interval,
+    )
+    write_files({folder / name: content for name, content in contents.items()})
+    # The checkpoint marks the folder as a study's, so a later study does not read these as exams.
+    (folder / CHECKPOINT).touch()
+    for name in set(OUTPUTS) - set(contents) - {CHECKPOINT}:
+        (folder / name).unlink(missing_ok=True)
+    return folder / PAGE
+
+
+def _interval(row: pd.Series, name: str, style: int | str) -> dict[str, Any]:
+    """An estimate and its interval as text, with `style` decimals or as a "percent"."""
+    ends = ("low", "high") if name == "estimate" else (f"{name}_low", f"{name}_high")
+    value, low, high = (
+        FILTERS[style](row[column]) if isinstance(style, str) else number(row[column], style)
+        for column in (name, *ends)
+    )
+    bounds = f"{low} or more" if math.isinf(row[ends[1]]) else f"{low} to {high}"
+    return {"value": value, "bounds": "" if math.isnan(row[ends[0]]) else bounds}
