@@ -1,3 +1,4 @@
+from . import paths as paths
 from .charts.chart import Chart as Chart
 from .errors import ExamlensError as ExamlensError
 from .errors import InputError as InputError

@@ -9,6 +9,8 @@ from examlens.cli.example import example
 from examlens.cli.findings import findings
 from examlens.cli.grade import grade
 from examlens.cli.inspect import inspect
+from examlens.cli.paths import app as paths
+from examlens.cli.irt import irt
 from examlens.cli.report import report
 from examlens.cli.scores import scores
 from examlens.cli.study import study
@@ -24,10 +26,12 @@ app = typer.Typer(
 app.command()(report)
 app.command()(inspect)
 app.command()(scores)
+app.command()(irt)
 app.command()(findings)
 app.command()(grade)
 app.command()(example)
 app.command()(study)
+app.add_typer(paths, name="paths")
 
 
 def main() -> None:

@@ -195,13 +195,21 @@ def _fresh_names(nodes: Route) -> dict[str, str]:
     return dict(zip(nodes, free, strict=False))
 
 
-def saved_path(path: PathLike) -> Path:
+def find_saved(given: Path | None, responses: Path) -> Path | None:
+    """The saved test that was named, or else the one beside a response sheet, if any."""
+    if given is not None:
+        return _saved_path(given)
+    beside = responses.parent / SAVED_NAME
+    return beside if beside.is_file() else None
+
+
+def _saved_path(path: PathLike) -> Path:
     return Path(path, SAVED_NAME) if Path(path).is_dir() else Path(path)
 
 
 def load_test(path: PathLike) -> PathTest:
     """Open the test in a folder that `write_test` made, or the `test.json` from one."""
-    path = saved_path(path)
+    path = _saved_path(path)
     if path.suffix.lower() == ".toml":
         raise InputError(f"{path} is a topology. Give the folder that `paths new` made from it.")
     document = load_document(path, _KIND, _VERSION)

@@ -38,6 +38,12 @@ ERROR_RATES = {
     "BC": (0.05, 0.06),
 }
 
+RATE_BY_PATH = {
+    name: rate
+    for path, rates in ERROR_RATES.items()
+    for name, rate in zip((path, "".join(TWIN_NAMES[node] for node in path)), rates, strict=True)
+}
+
 BASE_RATES = {
     # Table 2, for problems 1 and 2.
     "no order": (0.08, 0.09),

@@ -37,19 +37,17 @@ class Responses:
     """The letter that each student chose on the criterion question, or ""."""
     notes: tuple[Note, ...] = ()
 
-    def answers(self) -> pd.DataFrame:
-        words = np.select([self.ticks == 1, self.ticks == 0], [TICKED, UNTICKED], "")
-        return pd.DataFrame(words, self.ticks.index, self.ticks.columns, dtype=object)
-
     def sheet(self) -> pd.DataFrame:
         """The response sheet, filled in with yes and no."""
-        return self.answers().assign(**{CRITERION: self.choices}).rename_axis(index="student")
+        words = np.select([self.ticks == 1, self.ticks == 0], [TICKED, UNTICKED], "")
+        sheet = pd.DataFrame(words, self.ticks.index, list(self.ticks.columns), dtype=object)
+        return sheet.assign(**{CRITERION: self.choices})
 
-    def exam(self, problem: Problem) -> Exam:
-        """One problem as an exam with a point for each path, for the students who took it."""
-        ticks = self.ticks[list(problem.key)].dropna(how="all")
-        scores = (ticks == pd.Series(problem.key)).astype(float).mask(ticks.isna())
-        return Exam(scores, 1, title=problem.title)
+    def exam(self, *problems: Problem) -> Exam:
+        """Problems as an exam with a point for each path, for the students who took any."""
+        valid = pd.Series({name: v for problem in problems for name, v in problem.key.items()})
+        ticks = self.ticks[valid.index].dropna(how="all")
+        return Exam((ticks == valid).astype(float).mask(ticks.isna()), 1)
 
 
 def read_responses(source: Any, test: PathTest) -> Responses:

@@ -1,0 +1,180 @@
+"""The paper's analysis of a class, put together from the general diagnosis code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from examlens.errors import NotEnoughDataError
+from examlens.exam import Exam, Note
+from examlens.formatting import count
+from examlens.misconceptions import analyses
+from examlens.misconceptions.diagnosis import CONVENTION, Diagnosis, diagnose
+from examlens.misconceptions.transfer import predict_errors
+from examlens.paths import published
+from examlens.paths.instrument import PathTest, Problem, new_test
+from examlens.paths.responses import Responses, read_responses
+from examlens.results import Result
+
+_DROPPED = (["commit bridge"], ["commit bridge", "omit bridge"])
+_MANY_VALID = 6
+"""With fewer valid paths on offer, a student in earnest may well tick only one."""
+
+
+def analyse(
+    responses: Any, test: PathTest | None = None, *, keep_all: bool = False
+) -> PathAnalysis:
+    """Analyse a response sheet (a file or DataFrame) or a Moodle or Canvas export.
+
+    `test` is the paper's own unless given. As in the paper, students who ticked at most one path
+    of a problem are left out, unless `keep_all`.
+    """
+    read = read_responses(responses, test or new_test())
+    return PathAnalysis(read, read if keep_all else _in_earnest(read))
+
+
+def _in_earnest(read: Responses) -> Responses:
+    problems = read.test.problems
+    if sum(problems[0].key.values()) < _MANY_VALID:
+        return read
+    ticks = pd.concat([read.ticks[list(p.key)].sum(axis=1, min_count=1) for p in problems], axis=1)
+    kept = analyses.exclude_nominal(read.exam(*problems), ticks.min(axis=1)).scores.index
+    left = tuple(ticks.dropna(how="all").index.difference(kept, sort=False))
+    if not left:
+        return read
+    text = (
+        f"Left out {count(len(left), 'student')} who ticked at most one path of a problem, as the "
+        "paper does; --keep-all keeps them."
+    )
+    notes = (*read.notes, Note("nominal", text, left))
+    return replace(read, ticks=read.ticks.loc[kept], choices=read.choices[kept], notes=notes)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PathAnalysis(Result):
+    """A class's path test. A table that the class is too small for is named in `unavailable`."""
+
+    responses: Responses
+    analysed: Responses
+
+    @property
+    def test(self) -> PathTest:
+        return self.responses.test
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        """Both problems together, allowing for general ability: the one to act on."""
+        return diagnose(self.analysed.exam(*self.test.problems), self.test.links.assign(answer=""))
+
+    @cached_property
+    def by_problem(self) -> dict[int, Diagnosis]:
+        """The paper's network, fitted to each problem that the class took."""
+        return {
+            number: diagnose(exam, problem.links.assign(answer=""), model="full")
+            for number, (problem, exam) in self._taken.items()
+        }
+
+    @property
+    def unavailable(self) -> dict[str, str]:
+        return {name: part for name, part in self._parts.items() if isinstance(part, str)}
+
+    @cached_property
+    def notes(self) -> list[str]:
+        fits = {} if "base_rates" in self.unavailable else self.by_problem
+        rough = [f"The fit of problem {n} did not converge." for n in fits if not fits[n].converged]
+        return [*map(str, self.analysed.notes), *self.test.notes, *rough]
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "title": self.test.network.title,
+            "students": len(self.analysed.exam(*self.test.problems).scores),
+            "convention": CONVENTION,
+            "notes": self.notes,
+            "unavailable": [f"{name}: {why}" for name, why in self.unavailable.items()],
+        }
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: part for name, part in self._parts.items() if not isinstance(part, str)}
+
+    @cached_property
+    def _taken(self) -> dict[int, tuple[Problem, Exam]]:
+        exams = {n: (p, self.analysed.exam(p)) for n, p in enumerate(self.test.problems, 1)}
+        return {number: pair for number, pair in exams.items() if len(pair[1].scores)}
+
+    @cached_property
+    def _parts(self) -> dict[str, pd.DataFrame | str]:
+        makers: dict[str, Callable[[], pd.DataFrame]] = {
+            "misconceptions": lambda: self.diagnosis.misconceptions,
+            "students": lambda: self.diagnosis.posteriors,
+            "error_rates": self._error_rates,
+            "base_rates": lambda: self._each(_base_rates),
+            "retest": lambda: analyses.retest(*self._pair()),
+            "models": lambda: self._each(_models),
+            "prediction": self._prediction,
+            "intercorrelations": lambda: self._each(analyses.intercorrelations),
+            "multiple_diagnoses": lambda: self._each(analyses.multiple_diagnoses),
+            "clusters": lambda: analyses.cluster_students(*self.by_problem.values())[0],
+            "criterion": self._criterion,
+        }
+        parts: dict[str, pd.DataFrame | str] = {}
+        for name, make in makers.items():
+            try:
+                parts[name] = make()
+            except NotEnoughDataError as error:
+                parts[name] = str(error)
+        return parts
+
+    def _each(self, table: Callable[[Diagnosis], pd.DataFrame]) -> pd.DataFrame:
+        return pd.concat({n: table(dx) for n, dx in self.by_problem.items()}, names=["problem"])
+
+    def _pair(self) -> tuple[Diagnosis, Diagnosis]:
+        if len(self.by_problem) < 2:
+            raise NotEnoughDataError("This needs both problems, and the class took only one.")
+        return self.by_problem[1], self.by_problem[2]
+
+    def _error_rates(self) -> pd.DataFrame:
+        table = self.test.tables()["paths"].set_index(["problem", "path"])
+        erred = {number: exam.scores.rsub(1) for number, (_, exam) in self._taken.items()}
+        counts = pd.concat({n: made.agg(["sum", "count", "mean"]).T for n, made in erred.items()})
+        counts = counts.set_axis(["students", "out_of", "rate"], axis=1)
+        table = counts.rename_axis(table.index.names).join(table)
+        if self.test.network == published.PROBLEM:
+            table["published"] = table.index.get_level_values("path").map(published.RATE_BY_PATH)
+        return table.astype({"students": int, "out_of": int})
+
+    def _prediction(self) -> pd.DataFrame:
+        first, second = self._pair()
+        one, other = (problem.options for problem in self.test.problems)
+        scores = {
+            "1 predicts 2": predict_errors(first, second.exam, dict(zip(one, other, strict=True))),
+            "2 predicts 1": predict_errors(second, first.exam, dict(zip(other, one, strict=True))),
+        }
+        rows = [prediction.scores for prediction in scores.values()]
+        return pd.DataFrame(rows, pd.Index(list(scores), name="problem"))
+
+    def _criterion(self) -> pd.DataFrame:
+        choices = self.analysed.choices[self.analysed.choices != ""]
+        if choices.empty:
+            raise NotEnoughDataError("The responses hold no answers to problem 3.")
+        right = choices == published.CRITERION_KEY
+        if right.nunique() == 1:
+            raise NotEnoughDataError(
+                f"Every answer to problem 3 is {'right' if right.all() else 'wrong'}, so nothing "
+                "can be related to it."
+            )
+        return self._each(lambda dx: analyses.relate_to_criterion(dx, right))
+
+
+def _base_rates(dx: Diagnosis) -> pd.DataFrame:
+    return dx.misconceptions[["base_rate", "base_rate_low", "base_rate_high"]]
+
+
+def _models(dx: Diagnosis) -> pd.DataFrame:
+    """The paper's comparison, as far as this test reveals the misconceptions that it drops."""
+    sets = dict.fromkeys(tuple(n for n in names if n in dx.posteriors) for names in _DROPPED)
+    table = analyses.compare_nested(dx, [names for names in sets if names])
+    return table.assign(best_bic=table["bic"] == table["bic"].min())
