@@ -43,8 +43,8 @@ def grade(
     mean: Annotated[float | None, _option("PERCENT", "The curve's target mean.")] = None,
     sd: Annotated[float | None, _option("PERCENT", "The curve's target spread.")] = None,
     max_points: Annotated[
-        float | None,
-        _option("POINTS", "The maximum of each question, or of the total, if the file has none."),
+        list[str] | None,
+        _option("[QUESTION=]POINTS", "A maximum that the file lacks, for all or for one."),
     ] = None,
     output: Annotated[
         Path | None, _option("FILE", "Write every student's grades as CSV.", "--output", "-o")
@@ -53,6 +53,9 @@ def grade(
     moodle: Annotated[Path | None, _option("FILE", "Write a Moodle gradebook import.")] = None,
     column: Annotated[
         str | None, _option("NAME", "The assignment's name in the gradebook. Default: the title.")
+    ] = None,
+    out_of: Annotated[
+        float | None, _option("POINTS", "Scale the gradebook's scores to this maximum.")
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -69,16 +72,18 @@ def grade(
         cutoffs_in=cutoffs_in,
         drop=_listed(drop, questions),
         credit=_listed(credit, questions),
-        weights={q: _points(q, text) for q, text in _pairs(weight, "--weight", questions).items()},
+        weights=_points(weight, "--weight", questions),
         keys=_pairs(rekey, "--rekey", questions),
         curve=curve,
         add=add,
         mean=mean,
         sd=sd,
-        max_points=max_points,
+        max_points=_maxima(max_points, questions),
     )
     gradebooks = {"canvas": canvas, "moodle": moodle}
-    files = {path: result.gradebook(name, column) for name, path in gradebooks.items() if path}
+    files = {
+        path: result.gradebook(name, column, out_of) for name, path in gradebooks.items() if path
+    }
     names = exam.roster.filter(["name"])
     if output:
         files[output] = csv_text(names.join(result.students))
@@ -101,6 +106,9 @@ def grade(
     show(tables, title=exam.title, summary=summary, most_rows=None)
     for path in files:
         print(f"\nWrote {printable(path)}")
+    if moodle:
+        top = out_of or result.overall["out_of"]["after"]
+        print(f"Moodle does not import a maximum: set the grade item's to {top:g}.")
 
 
 def _listed(entries: list[str] | None, questions: list[str]) -> list[str]:
@@ -127,11 +135,22 @@ def _pairs(entries: list[str] | None, option: str, questions: list[str]) -> dict
     return pairs
 
 
-def _points(question: str, text: str) -> float:
+def _points(entries: list[str] | None, option: str, questions: list[str]) -> dict[str, float]:
+    pairs = _pairs(entries, option, questions)
+    return {question: _number(text, option) for question, text in pairs.items()}
+
+
+def _maxima(entries: list[str] | None, questions: list[str]) -> float | dict[str, float] | None:
+    if entries and len(entries) == 1 and "=" not in entries[0]:
+        return _number(entries[0], "--max-points")
+    return _points(entries, "--max-points", questions) or None
+
+
+def _number(text: str, option: str) -> float:
     try:
         return float(text)
     except ValueError:
         raise InputError(
-            f"--weight {question}={text} is not a number of points. Give one question to each "
-            "--weight, like --weight Q4=2.5."
+            f"{option}: “{text}” is not a number of points. Give one question to each {option}, "
+            f"like {option} Q4=2.5."
         ) from None

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from examlens.arrays import Bools, Floats
@@ -49,10 +50,11 @@ class Sheet:
         return np.where(self.seen, self.score(others).round(12), np.nan)
 
 
-def ratio(top: Floats, bottom: Floats) -> Floats:
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
     """A quotient that is NaN where the divisor is not positive."""
-    shape = np.broadcast(top, bottom).shape
-    return np.divide(top, bottom, out=np.full(shape, np.nan), where=bottom > 0)
+    quotient = np.full(np.broadcast(top, bottom).shape, np.nan)
+    np.divide(top, bottom, out=quotient, where=np.greater(bottom, 0))
+    return quotient
 
 
 def standardised(values: Floats) -> Floats:

@@ -28,7 +28,7 @@ _FEWEST_STUDENTS = 15
 _HARD = 0.35
 _GUESSING = 0.2
 _FLAT = 0.1
-_WEAKEST_SOUND = 0.55
+_WEAKEST_SOUND = 0.65
 _LEVEL = 0.03
 _SURELY_SOMEONE = 150
 
@@ -58,16 +58,18 @@ def check_questions(data: Any) -> BrokenQuestions:
             correlation[j], reach[j] = np.mean(standardised(points) * ability), _reach(points)
 
     judged = ~np.isnan(correlation)
-    typical = np.median((correlation / np.maximum(reach, 0.2))[judged]) if judged.any() else 0.0
-    expected = np.clip(typical, 0, None) * reach
+    slopes = (correlation / np.maximum(reach, 0.2))[judged]
+    weak, typical = np.quantile(slopes, [0.3, 0.5]).clip(0) if judged.any() else (0.0, 0.0)
+    expected = typical * reach
     centre, error = np.arctanh(correlation.clip(-0.999, 0.999)), np.maximum(counts - 3, 1) ** -0.5
-    shortfall = (np.arctanh(np.minimum(_WEAKEST_SOUND * expected, 0.3)) - centre) / error
+    low, high = np.tanh(centre - 1.96 * error), np.tanh(centre + 1.96 * error)
+    shortfall = (np.arctanh(np.minimum(_WEAKEST_SOUND * weak * reach, 0.4)) - centre) / error
     # Where hardly any question agrees with the others, there is no standard to fall short of.
     broken = (shortfall > -ndtri(_LEVEL / max(judged.sum(), 1))) & (typical > 0.15)
-    broken &= correlation < np.minimum(_FLAT, expected / 4)
+    broken &= (correlation < np.minimum(_FLAT, expected / 4)) | (low < 0)
     full = exam.full_marks.to_numpy()
+    broken &= full > 0  # A bonus may well reward something other than skill.
     share = ratio(sheet.means, full)
-    low, high = np.tanh(centre - 1.96 * error), np.tanh(centre + 1.96 * error)
     table = pd.DataFrame(
         {
             "students": sheet.seen.sum(axis=0),
@@ -85,11 +87,11 @@ def check_questions(data: Any) -> BrokenQuestions:
         index=exam.scores.columns,
     )
 
-    findings = [_broken(exam, sheet, table, j) for j in np.flatnonzero(broken)]
+    findings = [_broken(exam, sheet, table, j) for j in np.flatnonzero(broken).tolist()]
     nobody = (sheet.spans == 0) & (share == 0)
     findings += [
         _nobody_scored(table.index[j], counts[j], full[j])
-        for j in np.flatnonzero(nobody & (counts >= _SURELY_SOMEONE))
+        for j in np.flatnonzero(nobody & (counts >= _SURELY_SOMEONE)).tolist()
     ]
     notes = []
     if len(hard := table.index[table.verdict == "hard"]):

@@ -19,6 +19,23 @@ from examlens.formatting import points as shown
 from examlens.readers.options import Names
 
 
+def with_maxima(exam: Exam, given: float | Mapping[Any, float] | None) -> Exam:
+    """The exam with maxima filled in where its file gave none."""
+    if given is None:
+        return exam
+    maxima = exam.max_points.to_numpy().copy()
+    if isinstance(given, Mapping):
+        places, values = _places(exam, given), list(given.values())
+    else:
+        places, values = list(np.flatnonzero(np.isnan(maxima))), [given]
+    if not all(0 <= value < math.inf for value in values):
+        raise InputError(f"A maximum is a number from 0 up, not {listing(values)}.")
+    if not places or not np.isnan(maxima[places]).all():
+        raise InputError("The file already gives that maximum. To change it, give a weight.")
+    maxima[places] = values
+    return exam.replace(max_points=maxima)
+
+
 def change_questions(
     exam: Exam,
     drop: Iterable[Any],

@@ -11,7 +11,7 @@ from examlens.results import Finding, Result
 
 # The chance of a false alarm that each family of tests may spend on a sound exam. The other
 # checks ask for effects so far from a sound exam's that they spend next to nothing.
-GRADER_BUDGET = 0.04
+GRADER_BUDGET = 0.045
 GROUP_QUESTION_BUDGET = 0.012
 GROUP_TOTAL_BUDGET = 0.008
 

@@ -13,11 +13,13 @@ from examlens.grading.ability import ratio
 
 @dataclass(frozen=True, eq=False)
 class GroupMeans:
-    """Each group's mean and the covariance of those means. A group of size 0 is not compared."""
+    """Each group's mean, with its uncertainty. A group of size 0 is not compared."""
 
     sizes: Floats
     means: Floats
-    covariance: Floats
+    variances: Floats
+    shared_errors: Floats
+    """Groups x sources: how far one standard deviation of each common error moves each mean."""
 
     @classmethod
     def of(cls, values: Floats, groups: Ints, n_groups: int) -> GroupMeans:
@@ -28,21 +30,33 @@ class GroupMeans:
         # On skewed scores a group's own variance is too small when its mean strays one way,
         # and the pooled variance when it strays the other.
         variances = np.maximum(squares / np.maximum(sizes - 1, 1), pooled)
-        return cls(sizes, means, np.diag(variances / np.maximum(sizes, 1)))
+        return cls(sizes, means, variances / np.maximum(sizes, 1), np.zeros((n_groups, 0)))
 
     def against(self, reference: Bools) -> Contrasts:
         """Each group less the mean of the other reference groups.
 
         The last reference group left is compared with everyone else.
         """
-        others = (1 - np.eye(len(self.sizes))) * self.sizes
-        alone = others @ reference == 0
-        weights = others * (reference | alone[:, None])
-        rows = np.eye(len(self.sizes)) - ratio(weights, weights.sum(axis=1, keepdims=True))
-        rows[self.sizes == 0] = np.nan
-        variances = ((rows @ self.covariance) * rows).sum(axis=1)
+        sizes = self.sizes * reference
+        alone = sizes == sizes.sum()
+
+        def of_others(values: Floats, power: int = 1) -> Floats:
+            """For each group, the size-weighted mean of the others' values, or its variance."""
+            some, every = (
+                ratio(
+                    w**power @ values - w[:, None] ** power * values,
+                    (w.sum() - w[:, None]) ** power,
+                )
+                for w in (sizes, self.sizes)
+            )
+            return np.where(alone[:, None], every, some)
+
+        values = np.column_stack([self.means, self.shared_errors])
+        gaps = np.where(self.sizes[:, None] > 0, values - of_others(values), np.nan)
+        variances = self.variances + of_others(self.variances[:, None], 2)[:, 0]
+        variances += (gaps[:, 1:] ** 2).sum(axis=1)
         freedom = self.sizes.sum() - np.count_nonzero(self.sizes)
-        return Contrasts(rows @ self.means, np.sqrt(np.maximum(variances, 1e-18)), freedom)
+        return Contrasts(gaps[:, 0], np.sqrt(np.maximum(variances, 1e-18)), freedom)
 
     @property
     def n_tests(self) -> int:

@@ -130,7 +130,9 @@ def _logit(percents: Floats, mean: float | None, sd: float | None) -> Curve:
 
     def intercept_for(slope: float) -> float:
         reach = 20 + 11 * slope
-        return _solve(lambda b: weights @ curved(levels, z, slope, b) - target, -reach, reach)
+        return _solve(
+            lambda b: float(weights @ curved(levels, z, slope, b)) - target, -reach, reach
+        )
 
     def spread_for(slope: float) -> float:
         squares = counts @ (curved(levels, z, slope, intercept_for(slope)) - target) ** 2

@@ -12,7 +12,7 @@ from scipy.special import ndtri
 from examlens.arrays import Bools, Floats, Ints
 from examlens.errors import NotEnoughDataError
 from examlens.exam import Exam, as_exam
-from examlens.formatting import listing
+from examlens.formatting import listing, percent
 from examlens.grading.ability import Sheet, midranks, normal_scores, ratio, require_questions
 from examlens.grading.check import Check
 from examlens.results import Finding
@@ -20,11 +20,13 @@ from examlens.results import Finding
 BLANK, OTHER = "(blank)", "(other answers)"
 _MOST_ANSWERS = 8
 _FEWEST_STUDENTS = 10
-_LEVEL = 0.05
+_LEVEL = 0.03
+_ODDS = 3.5
 _UNANIMOUS = 30
 # In standard deviations of the score on the other questions.
 _MATERIAL_LEAD = 0.3
 _TOLERANCE = 0.1
+_OPTION_SD = 0.15
 _OPTIONS = ["question", "answer", "students", "share", "credited", "strength", "suggested"]
 _GROUPS = ["question", "answer", "group", "group_size", "students", "share"]
 
@@ -54,6 +56,23 @@ class _Tally:
     credited: Bools
     earned: Floats
 
+    @property
+    def answered(self) -> Bools:
+        return np.array([name != BLANK for name in self.names])
+
+    def pooled(self, options: Bools) -> tuple[float, float]:
+        """How many chose any of these answers, and their mean strength. Blanks are not answers."""
+        counts = self.counts * (options & self.answered)
+        return counts.sum(), float(counts @ np.nan_to_num(self.strength)) / max(counts.sum(), 1)
+
+    def lead(self, options: Bools) -> tuple[float, float]:
+        """How far these answers' choosers are ahead of the others, and the z of a real lead."""
+        (n, mean), (n_others, mean_others) = self.pooled(options), self.pooled(~options)
+        if not (n and n_others):
+            return np.nan, 0.0
+        lead = mean - mean_others
+        return lead, (lead - _TOLERANCE) / np.sqrt(1 / n + 1 / n_others)
+
 
 def analyse_distractors(data: Any) -> Distractors:
     """Tabulate the answers to each question and look for a key that is probably wrong."""
@@ -75,10 +94,12 @@ def analyse_distractors(data: Any) -> Distractors:
             f"No question has repeated answers from {_FEWEST_STUDENTS} or more students."
         )
 
+    leads = [tally.lead(tally.credited)[0] for tally in tallies.values()]
+    usual_lead = float(np.clip(np.nanmedian([*leads, 0.7]), 0.4, 1.4))
     findings, options, groups = [], [], []
     for j, tally in tallies.items():
         question = exam.scores.columns[j]
-        suggested = _better_key(tally, _LEVEL / len(tallies))
+        suggested = _better_key(tally, usual_lead, len(tallies))
         if suggested is not None:
             findings.append(_miskey(exam, question, tally, suggested))
         labels, table = _by_score_group(tally)
@@ -122,28 +143,43 @@ def _tally(exam: Exam, j: int, rows: Ints, answers: Any, rest: Floats) -> _Tally
     return _Tally(names, chosen, ability, sizes, strength, (earned > 0.5) | (sizes == 0), earned)
 
 
-def _better_key(tally: _Tally, level: float) -> int | None:
+def _better_key(tally: _Tally, usual_lead: float, n_questions: int) -> int | None:
     """The uncredited answer that behaves like a right one while the credited answers do not."""
-    if not tally.credited.any():
-        return None
-    answered = np.array([name != BLANK for name in tally.names])
-    counts, sums = tally.counts * answered, np.nan_to_num(tally.strength) * tally.counts * answered
+    counts = tally.counts * tally.answered
     n, n_key = counts.sum(), counts[tally.credited].sum()
     eligible = (tally.earned == 0) & (counts >= max(4, 0.1 * n))
     eligible &= [name != OTHER for name in tally.names]
-    if not eligible.any():
+    if not (tally.credited.any() and eligible.any()):
         return None
-    lead = np.nan_to_num(tally.strength - ratio(sums.sum() - sums, n - counts))
-    lead_z = (lead - _TOLERANCE) * np.sqrt(counts * (n - counts) / n)
-    best = int(np.where(eligible, lead_z, -np.inf).argmax())
-    leads = lead[best] >= _MATERIAL_LEAD and lead_z[best] > -ndtri(level)
-    if n_key == 0:
-        return best if leads or (n >= _UNANIMOUS and counts[best] >= 0.9 * n) else None
-    over_key = tally.strength[best] - sums[tally.credited].sum() / n_key
-    over_key_z = (over_key - _TOLERANCE) * np.sqrt(counts[best] * n_key / (counts[best] + n_key))
-    # A sound key's choosers are well ahead, so a small deficit is evidence if the rival is popular.
-    rival = leads and over_key_z > 0 and counts[best] > 1.5 * n_key
-    return best if rival or over_key_z > -ndtri(level) else None
+    single = np.eye(len(counts), dtype=bool)
+    best = max(np.flatnonzero(eligible), key=lambda k: tally.lead(single[k])[1])
+    if n_key == 0 and n >= _UNANIMOUS and counts[best] >= 0.9 * n:
+        return int(best)
+    if _odds(tally, single[best], usual_lead) > _ODDS * n_questions:
+        return int(best)
+    # On a question that works poorly under any key, a large class can still show a better one.
+    lead, z = tally.lead(single[best])
+    critical = -ndtri(_LEVEL / n_questions)
+    ahead = tally.strength[best] - tally.pooled(tally.credited)[1] - _TOLERANCE
+    beats_key = ahead * np.sqrt(counts[best] * n_key / (counts[best] + n_key)) > critical
+    rival = counts[best] > 1.5 * n_key and lead >= _MATERIAL_LEAD and z > critical
+    return int(best) if beats_key or (rival and ahead > 0) else None
+
+
+def _odds(tally: _Tally, rival: Bools, usual_lead: float) -> float:
+    """How much better "the rival is right" explains who chose what than "the key is right".
+
+    A right answer's choosers lead the others by about what they do on the other questions, though
+    on a hard question that most guess they may not lead at all.
+    """
+    sets = rival, tally.credited, ~(rival | tally.credited)
+    sizes, means = np.array([tally.pooled(chosen) for chosen in sets]).T
+    weights = sizes / (1 - usual_lead**2 / 5 + sizes * _OPTION_SD**2)
+    gaps = means - usual_lead * np.array([[1, 0, 0], [0, 1, 0], [0, 0, 0]])
+    gaps -= (gaps @ weights / weights.sum())[:, None]
+    rival_right, key_right, guessed = np.exp(-(gaps**2) @ weights / 2) + 1e-300
+    popularity = np.clip((sizes[0] + 2) / (sizes[1] + 2), 1 / 2, 6) ** 1.5
+    return float(popularity * rival_right / (0.8 * key_right + 0.2 * guessed))
 
 
 def _by_score_group(tally: _Tally) -> tuple[list[str], Ints]:
@@ -158,15 +194,16 @@ def _miskey(exam: Exam, question: Any, tally: _Tally, best: int) -> Finding:
     answer = tally.names[best]
     key = listing(f"“{name}”" for name in np.array(tally.names)[tally.credited])
     n_key = int(tally.counts[tally.credited].sum())
-    percentile = 100 * midranks(tally.ability)
+    table = _by_score_group(tally)[1]
+    shares = table / table.sum(axis=0)
+    rival, keyed = shares[best], shares[tally.credited].sum(axis=0)
     evidence = (
-        f"The {tally.counts[best]:,.0f} students who chose “{answer}” outscored "
-        f"{percentile[tally.chosen == best].mean():.0f}% of the class on the other questions, on "
-        "average. "
+        f"{tally.counts[best]:,.0f} students chose “{answer}”: {percent(rival[-1])} of the "
+        f"strongest third on the other questions and {percent(rival[0])} of the weakest. "
     )
     evidence += (
-        f"The {n_key:,} who chose the key outscored "
-        f"{percentile[tally.credited[tally.chosen]].mean():.0f}%."
+        f"The key drew {n_key:,}: {percent(keyed[-1])} of the strongest and {percent(keyed[0])} "
+        "of the weakest."
         if n_key
         else "Nobody chose the key."
     )
@@ -175,6 +212,6 @@ def _miskey(exam: Exam, question: Any, tally: _Tally, best: int) -> Finding:
         f"{question} may have the wrong key: “{answer}” looks right, not {key}",
         evidence,
         f"Work the question again. If “{answer}” is right, change the key or accept both answers.",
-        float((tally.counts[best] + n_key) * np.fmax(exam.full_marks[question], 1e-9)) * 2,
+        float((tally.counts[best] + n_key) * exam.full_marks[question]),
         (question,),
     )

@@ -22,6 +22,8 @@ def gradebook_csv(system: str, exam: Exam, scores: pd.Series, out_of: float, col
         raise InputError(f"There is no export for “{system}”. Choose canvas or moodle.")
     if not column.strip():
         raise InputError("The gradebook column has no name. Give the assignment's name.")
+    if not 0 < out_of < np.inf:
+        raise InputError(f"Scores cannot be out of {out_of:g}. Give a number above 0.")
     graded = scores.notna()
     roster = _identifiers(exam)[graded]
     points = scores[graded].round(4)
@@ -37,7 +39,9 @@ def _identifiers(exam: Exam) -> pd.DataFrame:
     made_up = pd.api.types.is_integer_dtype(exam.scores.index) or any(
         note.kind == "ids" for note in exam.notes
     )
-    if not made_up and not (roster[["sid", "email"]] != "").any(axis=None):
+    ours = exam.layout.startswith("Canvas") and not made_up
+    roster["canvas"] = labels.where(ours & labels.str.isdigit() & (labels != roster["sid"]), "")
+    if not (made_up or ours) and not (roster[["sid", "email"]] != "").any(axis=None):
         # A bare "student" column may hold addresses, ids or names.
         if labels.str.contains("@").all():
             roster["email"] = labels
@@ -52,13 +56,15 @@ def _canvas(roster: pd.DataFrame, points: pd.Series, out_of: float, column: str)
         raise InputError(
             f"Canvas ignores a column with “{skipped[0]}” in its name. Give it another name."
         )
-    _require(roster[["sid", "email", "name"]], "Canvas", "a SIS ID, an email address or a name")
+    _require(
+        roster[["canvas", "sid", "email", "name"]], "Canvas", "a SIS ID, an email address or a name"
+    )
     # Canvas tries ID, SIS User ID, SIS Login ID and then the name. ID is its own internal number,
     # so any other id put there could land a grade on the wrong student.
     table = pd.DataFrame(
         {
             "Student": ["    Points Possible", *roster["name"]],
-            "ID": "",
+            "ID": ["", *roster["canvas"]],
             "SIS User ID": ["", *roster["sid"]],
             "SIS Login ID": ["", *roster["email"]],
             "Section": ["", *roster["section"]],

@@ -48,8 +48,9 @@ def analyse_graders(data: Any) -> Graders:
         raise NotEnoughDataError("This file does not say who graded each answer.")
     require_questions(exam, "Comparing graders", questions=3, students=2 * SMALLEST_GROUP)
     sheet = Sheet.of(exam.points)
-    flat, names = pd.factorize(exam.graders.mask(exam.graders == "").to_numpy().ravel(), sort=True)
-    codes = np.where(sheet.seen, flat.reshape(sheet.seen.shape), -1)
+    flat, names = pd.factorize(exam.graders.to_numpy(object).ravel(), sort=True)
+    named = np.append(names != "", False)[flat].reshape(sheet.seen.shape)
+    codes = np.where(sheet.seen & named, flat.reshape(named.shape), -1)
     shared = _shared_papers(codes, len(names))
     # A question split among the same graders in the same way carries their bias too.
     anchors = (shared < 0.5) & (sheet.spans > 0)[:, None]
@@ -64,7 +65,7 @@ def analyse_graders(data: Any) -> Graders:
 
     rows = []
     for j, (contrasts, flagged) in verdicts.items():
-        for g in np.flatnonzero(matched[j].means.sizes):
+        for g in np.flatnonzero(matched[j].means.sizes).tolist():
             marks = sheet.points[matched[j].students[matched[j].groups == g], j]
             who = exam.scores.columns[j], names[g], len(marks), marks.mean()
             rows.append((*who, *contrasts.row(g), flagged[g], separable[j]))
@@ -73,7 +74,7 @@ def analyse_graders(data: Any) -> Graders:
     overall = pd.DataFrame(
         [
             (names[g], counts[g], *contrasts.row(g), consistent[g])
-            for g in np.flatnonzero(counts > 1)
+            for g in np.flatnonzero(counts > 1).tolist()
         ],
         columns=["grader", "questions", "effect", "low", "high", "flagged"],
     ).set_index("grader")
@@ -81,7 +82,7 @@ def analyse_graders(data: Any) -> Graders:
     papers = [
         paper
         for j, (contrasts, flagged) in verdicts.items()
-        for g in np.flatnonzero(flagged | (consistent & separable[j]))
+        for g in np.flatnonzero(flagged | (consistent & separable[j])).tolist()
         for paper in _papers(exam, j, matched[j], g, names[g], contrasts.effects[g])
     ]
     recheck = pd.DataFrame(papers, columns=_RECHECK).set_index("student")
@@ -141,24 +142,24 @@ class _Panel:
         counts = np.count_nonzero(sizes, axis=0)
         weights = np.nan_to_num(ratio(sizes, sizes.sum(axis=0)))
         correlation = np.maximum(self.shared[np.ix_(asked, asked)], np.eye(len(asked)))
-        level = GRADER_BUDGET * _OVERALL_SHARE / max(np.count_nonzero(counts > 1), 1)
+        level = GRADER_BUDGET * _OVERALL_SHARE / max(int((counts > 1).sum()), 1)
         flagged = np.zeros(len(counts), dtype=bool)
         while True:
             each = [matched[j].means.against(~flagged) for j in asked]
+            parts = weights * np.nan_to_num([one.effects for one in each])
             errors = weights * np.nan_to_num([one.errors for one in each])
             pooled = Contrasts(
-                (weights * np.nan_to_num([one.effects for one in each])).sum(axis=0),
+                parts.sum(axis=0),
                 np.sqrt((errors * (correlation @ errors)).sum(axis=0) + 1e-18),
                 max(one.freedom for one in each),
             )
             # Without the question that adds most it must still show, or that question is the story.
-            parts = weights * np.nan_to_num([one.effects for one in each]) * np.sign(pooled.effects)
+            parts *= np.sign(pooled.effects)
             broad = parts.sum(axis=0) - parts.max(axis=0) > 2 * pooled.errors
-            opposed = ((sizes > 0) & (((sizes > 0) & ~flagged).sum(axis=1) > 1)[:, None]).any(
-                axis=0
-            )
+            in_reference = (sizes > 0) & ~flagged
+            opposed = in_reference[in_reference.sum(axis=1) > 1].any(axis=0)
             strength = pooled.strength(level, _MATERIAL * self.spans[asked] @ weights)
-            strength *= broad & opposed & ~flagged
+            strength *= broad & opposed
             if not strength.any():
                 return pooled, flagged, counts
             flagged[strength.argmax()] = True
@@ -198,15 +199,11 @@ def _on_question(
         evidence += " With two graders, the scores cannot say whose standard is right."
     if not row.separable:
         evidence += " This is relative to how the same grader marked the other questions."
-    if "section" in exam.roster and exam.graders is not None:
-        theirs = exam.roster["section"][exam.graders[question] == grader].value_counts()
-        if len(theirs) and theirs.iloc[0] > 0.8 * row.papers > 0.6 * np.count_nonzero(
-            exam.roster["section"] == theirs.index[0]
-        ):
-            evidence += (
-                f" This grader's papers are mostly those of section {theirs.index[0]}, so how "
-                "the topic was taught there could also explain it."
-            )
+    if (section := _own_section(exam, question, grader)) is not None:
+        evidence += (
+            f" This grader had most of one section ({section}) and little else, so how the topic "
+            "was taught there could also explain it."
+        )
     papers = recheck[(recheck.question == question) & (recheck.grader == grader)]
     return Finding(
         _kind(row.effect),
@@ -218,6 +215,17 @@ def _on_question(
         (question,),
         tuple(papers.index),
     )
+
+
+def _own_section(exam: Exam, question: Any, grader: Any) -> Any:
+    if "section" not in exam.roster or exam.graders is None:
+        return None
+    sections = exam.roster["section"]
+    theirs = sections[exam.graders[question] == grader]
+    for section, papers in theirs.value_counts().head(1).items():
+        if papers > 0.8 * len(theirs) and papers > 0.6 * (sections == section).sum():
+            return section
+    return None
 
 
 def _across_questions(

@@ -78,7 +78,7 @@ def analyse_groups(data: Any) -> Groups:
         for j, (contrasts, flagged) in verdicts.items():
             fit = matched[j]
             raw = GroupMeans.of(sheet.points[fit.students, j], fit.groups, len(names))
-            for g in np.flatnonzero(raw.sizes):
+            for g in np.flatnonzero(raw.sizes).tolist():
                 who = by, names[g], exam.scores.columns[j], int(raw.sizes[g]), raw.means[g]
                 question_rows.append((*who, *contrasts.row(g), flagged[g]))
 
@@ -90,7 +90,10 @@ def analyse_groups(data: Any) -> Groups:
         for by, rows in totals.groupby("by")
         if rows.flagged.any()
     ]
-    findings += [_question_differs(row, totals) for row in questions.itertuples() if row.flagged]
+    findings += [
+        _question_differs(rows, totals)
+        for _, rows in questions[questions.flagged.astype(bool)].groupby(["by", "question"])
+    ]
     return Groups(
         tuple(findings),
         tuple(notes),
@@ -157,7 +160,7 @@ def _totals_differ(by: str, rows: pd.DataFrame, worth: float, notes: list[str]) 
         for row in shown
     ]
     # Students choose their sections, so a gap is less likely to be the exam's doing.
-    weight = 1.0 if by == "version" else 0.25
+    weight = 1.0 if by == "version" else 0.1
     action = (
         "If versions were handed out at random, they were not equally hard: check each one's "
         "key, then consider adding the difference to the harder one."
@@ -169,7 +172,10 @@ def _totals_differ(by: str, rows: pd.DataFrame, worth: float, notes: list[str]) 
     return Finding(f"{by}s-differ", headline, " ".join(evidence + notes), action, stake)
 
 
-def _question_differs(row: Any, totals: pd.DataFrame) -> Finding:
+def _question_differs(rows: pd.DataFrame, totals: pd.DataFrame) -> Finding:
+    ranked = rows.sort_values("effect", key=abs, ascending=False)
+    row: Any = next(ranked.itertuples())
+    also = listing(_named(row.by, group) for group in ranked.group[1:])
     name = _named(row.by, row.group)
     return Finding(
         f"question-differs-by-{row.by}",
@@ -177,11 +183,12 @@ def _question_differs(row: Any, totals: pd.DataFrame) -> Finding:
         f"equally strong students of {_others(row.by, row.group, totals)}",
         f"Its {row.students:,} students scored {amount(row.effect)} points "
         f"{'more' if row.effect > 0 else 'less'} ({interval(row.effect, row.low, row.high)}) than "
-        "others who did equally well on the rest of the exam.",
+        "others who did equally well on the rest of the exam."
+        + (also and f" It also stood out for {also}."),
         "Compare the question's wording and key between the versions."
         if row.by == "version"
         else "Ask whether the topic was taught, hinted at or marked differently there. If it "
         "was, consider dropping the question.",
-        abs(row.effect) * row.students,
+        float(rows.effect.abs() @ rows.students),
         (row.question,),
     )

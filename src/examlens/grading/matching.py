@@ -10,7 +10,7 @@ ability, so what is left is free of ability, however it is distributed in each g
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -95,7 +95,7 @@ def _adjust(
     moments = within @ within.T
 
     slopes = np.zeros(7)
-    uncertainty = np.zeros((n_groups, n_groups))
+    errors = []
     for own, other in ((slice(1, 4), slice(4, 7)), (slice(4, 7), slice(1, 4))):
         projection = np.linalg.solve(moments[other, other] + 1e-6 * np.eye(3), moments[other, own])
         information, target = moments[own, other] @ projection, moments[0, other] @ projection
@@ -106,15 +106,14 @@ def _adjust(
             covariance = np.linalg.inv(information / noise + np.diag(_PRIOR_SD**-2))
             curve = covariance @ (target / noise + _PRIOR_MEAN / _PRIOR_SD**2)
         slopes[own] = curve / 2
-        uncertainty += centres[own].T @ covariance @ centres[own] / 2
+        errors.append(centres[own].T @ np.linalg.cholesky(covariance / 2))
 
     plain = GroupMeans.of(points - scale * slopes @ columns, groups, n_groups)
-    allowance = _ADJUSTMENT_ERROR * slopes @ centres
-    uncertainty += np.outer(allowance, allowance)
+    errors.append(_ADJUSTMENT_ERROR * slopes @ centres)
     predictor = slopes @ within
     shrinkage = (predictor @ within[0]) / max(predictor @ predictor, 1e-12)
     return (
-        GroupMeans(plain.sizes, plain.means, plain.covariance + scale**2 * uncertainty),
+        replace(plain, shared_errors=scale * np.column_stack(errors)),
         scale * (within[0] - shrinkage * predictor),
     )
 

@@ -7,21 +7,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from examlens.arrays import Floats
 from examlens.errors import NotEnoughDataError
 from examlens.exam import as_exam
-from examlens.grading.ability import Sheet, normal_density, ratio, shares_earned
+from examlens.grading.ability import Sheet, normal_density, ratio, shares_earned, standardised
 from examlens.grading.check import Check
 from examlens.results import Finding
 
 _FEWEST_STUDENTS = 40
 _FEWEST_SCORES = 6
 _SMALLEST_SHARE = 0.1
-_DEEPEST = 0.8
-_CRITICAL = 2.0
-_BANDWIDTH = 0.28
+_SHALLOWEST = 0.88
+_END = 0.11
+# The z that a valley needs: on both scales with light tails, on both scales, and on the raw alone.
+_FAINT, _CLEAR, _PLAIN = 1.0, 2.2, 2.6
+_BANDWIDTH = 0.27
 _BINS = 96
 
 
@@ -33,11 +35,20 @@ class TwoGroups(Check):
     """The lower and upper group's `students`, `share` and `mean` percentage; empty for one."""
 
 
+@dataclass(frozen=True)
+class _Valley:
+    z: float
+    place: float
+    peaks: Floats
+
+
 def check_two_groups(data: Any) -> TwoGroups:
     """Look for a valley in the scores that the exam's floor, ceiling and lumps do not explain."""
     exam = as_exam(data)
     percents = 100 * shares_earned(exam).dropna()
-    scores, step = _evenly_weighted(exam.points[exam.totals.notna().to_numpy()])
+    scores, step = _evenly_weighted(
+        exam.points[exam.totals.notna().to_numpy()], exam.full_marks.to_numpy()
+    )
     # Zeros and perfect scores pile up in any class, so they are no evidence.
     inside = scores[(scores > 0) & (scores < 1)]
     if len(inside) < _FEWEST_STUDENTS or len(np.unique(inside)) < _FEWEST_SCORES:
@@ -45,12 +56,11 @@ def check_two_groups(data: Any) -> TwoGroups:
             f"Telling one group from two needs {_FEWEST_STUDENTS} students and {_FEWEST_SCORES} "
             "different scores between the lowest and the highest."
         )
-    # A sharp exam pushes one group to both ends of the raw scale; the logit scale undoes that.
-    split = _valley(logit(inside), 4 * step) if _valley(inside, step) is not None else None
+    split = _split(inside, step, piled=len(inside) < 0.96 * len(scores))
     if split is None:
         return TwoGroups((), (), pd.DataFrame(columns=["students", "share", "mean"]))
 
-    upper = pd.Series(scores > expit(split), exam.scores.index[exam.totals.notna()])
+    upper = pd.Series(scores > split, exam.scores.index[exam.totals.notna()])
     sides = percents.groupby(upper.map({False: "lower", True: "upper"}).rename("group"))
     table = pd.DataFrame(
         {"students": sides.size(), "share": sides.size() / len(percents), "mean": sides.mean()}
@@ -64,12 +74,12 @@ def check_two_groups(data: Any) -> TwoGroups:
         "Look for what separates them, such as a prerequisite, a section or a version. The class "
         "average describes neither group, so take care with any curve.",
         # No grade is wrong because of it, so it ranks below faults of a like size.
-        0.1 * min(n_low, n_high) * float(exam.totals.std()),
+        0.02 * min(n_low, n_high) * float(exam.totals.std()),
     )
     return TwoGroups((finding,), (), table)
 
 
-def _evenly_weighted(points: Floats) -> tuple[Floats, float]:
+def _evenly_weighted(points: Floats, maxima: Floats) -> tuple[Floats, float]:
     """Scores from 0 to 1 in which each question counts alike, and the size of their lumps.
 
     One large all-or-nothing question would otherwise split any class in two.
@@ -79,7 +89,8 @@ def _evenly_weighted(points: Floats) -> tuple[Floats, float]:
     if not varied.size:
         return np.zeros(len(points)), 0.0
     lowest = np.fmin(np.nanmin(varied, axis=0), 0)
-    shares = (varied - lowest) / (np.nanmax(varied, axis=0) - lowest)
+    highest = np.maximum(np.nanmax(varied, axis=0), maxima[sheet.spans > 0])
+    shares = (varied - lowest) / (highest - lowest)
     seen = ~np.isnan(shares)
     scores = np.nan_to_num(ratio(np.nansum(shares, axis=1), seen.sum(axis=1))).round(9)
     if varied.shape[1] == 1:
@@ -88,7 +99,31 @@ def _evenly_weighted(points: Floats) -> tuple[Floats, float]:
     return scores, float(all_or_nothing / max(np.median(seen.sum(axis=1)), 1))
 
 
-def _valley(values: Floats, step: float) -> float | None:
+def _split(scores: Floats, step: float, *, piled: bool) -> float | None:
+    """The score between two groups, if there are two. `piled`: many are at an end."""
+    raw = _valley(scores, step)
+    if raw is None:
+        return None
+    # A sharp exam pushes one group out to both ends of the raw scale; the logit scale undoes that.
+    stretched = _valley(logit(scores), 4 * step)
+    both = 0.0 if stretched is None else min(raw.z, stretched.z)
+    mid_scale = not piled and raw.peaks[0] > _END and raw.peaks[1] < 1 - _END
+    plain = raw.z > _PLAIN or (both > _FAINT and _has_light_tails(logit(scores)))
+    return raw.place if both > _CLEAR or (mid_scale and plain) else None
+
+
+def _has_light_tails(values: Floats) -> bool:
+    """Whether kurtosis less squared skewness is clearly below 3.
+
+    It is 3 for a normal, more for the usual skewed shapes, and falls to 1 as two groups part.
+    """
+    z = standardised(values.clip(*np.quantile(values, [0.005, 0.995])))
+    index = np.mean(z**4) - np.mean(z**3) ** 2
+    # Trimming takes a normal's index to 2.8, and its logarithm has a standard error near 1 / √n.
+    return bool(np.log(index / 2.8) * np.sqrt(len(z)) < -3)
+
+
+def _valley(values: Floats, step: float) -> _Valley | None:
     """Where the smoothed scores dip most clearly below a peak on each side, if they do."""
     gaps = np.diff(np.sort(values))
     # The gap that a typical student sees to the next score up is the grid the scores lie on.
@@ -99,11 +134,11 @@ def _valley(values: Floats, step: float) -> float | None:
     kernel = normal_density((grid[:, None] - grid) / width)
     height = kernel @ counts
     below = np.cumsum(counts) / len(values)
-    best, place = _CRITICAL, None
+    valleys = []
     for i in np.flatnonzero((height[1:-1] <= height[:-2]) & (height[1:-1] <= height[2:])) + 1:
         peaks = [height[:i].argmax(), i + height[i:].argmax()]
         z = ratio(height[peaks] - height[i], np.sqrt((kernel[peaks] - kernel[i]) ** 2 @ counts))
-        material = height[i] < _DEEPEST * height[peaks].min()
-        if material and z.min() > best and min(below[i], 1 - below[i]) >= _SMALLEST_SHARE:
-            best, place = z.min(), float(grid[i])
-    return place
+        material = height[i] < _SHALLOWEST * height[peaks].min()
+        if material and min(below[i], 1 - below[i]) >= _SMALLEST_SHARE:
+            valleys.append(_Valley(z.min(), grid[i], grid[peaks]))
+    return max(valleys, key=lambda valley: valley.z, default=None)

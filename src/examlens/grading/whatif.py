@@ -18,11 +18,14 @@ from examlens.formatting import count, listing
 from examlens.formatting import points as shown
 from examlens.grading.ability import possible_points, ratio
 from examlens.grading.borderline import standard_errors, too_close
-from examlens.grading.changes import change_questions
+from examlens.grading.changes import change_questions, with_maxima
 from examlens.grading.curves import fit_curve
 from examlens.grading.gradebook import gradebook_csv
 from examlens.grading.letters import DEFAULT_CUTOFFS, Scale
 from examlens.results import Result
+
+# What reading the file found that bears on whether a total is final and exact.
+_DOUBTS = ("totals", "ungraded", "rescaled")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,13 +59,13 @@ class WhatIf(Result):
         """
         return self._too_close()
 
-    def gradebook(self, system: str, column: str | None = None) -> str:
+    def gradebook(self, system: str, column: str | None = None, out_of: float | None = None) -> str:
         """The grades after the changes, as CSV that "canvas" or "moodle" imports.
 
-        `column` names the assignment, and defaults to the exam's title. Scores are out of
-        `overall.out_of["after"]`, to which those of students with fewer questions are scaled.
+        `column` names the assignment, and defaults to the exam's title. Each score is the
+        student's percentage of `out_of`, which defaults to what the exam is now out of.
         """
-        out_of = float(self.overall["out_of"]["after"])
+        out_of = float(self.overall["out_of"]["after"] if out_of is None else out_of)
         scores = self.students["percent_after"] * out_of / 100
         name = self._exam.title if column is None else column
         return gradebook_csv(system, self._exam, scores, out_of, name)
@@ -95,7 +98,7 @@ def what_if(
     add: float | None = None,
     mean: float | None = None,
     sd: float | None = None,
-    max_points: float | None = None,
+    max_points: float | Mapping[Any, float] | None = None,
 ) -> WhatIf:
     """Apply changes to the questions, then a curve, and compare the grades before and after.
 
@@ -115,7 +118,7 @@ def what_if(
         top score becomes 100%), "sqrt", or "logit" (to a `mean`, an `sd` or both). `mean` and `sd`
         are percentages.
     max_points
-        The maximum of each question, or of the total, wherever the file gives none.
+        Maxima that the file does not give: one for every such question or total, or by question.
     """
     if cutoffs_in not in ("percent", "points") or (cutoffs_in == "points" and cutoffs is None):
         raise InputError(
@@ -126,7 +129,7 @@ def what_if(
     if curve is None and (add, mean, sd) != (None, None, None):
         raise InputError("Points to add, a mean and a spread belong to a curve. Choose the curve.")
     scale = Scale.of(DEFAULT_CUTOFFS if cutoffs is None else cutoffs)
-    exam = _with_maxima(as_exam(data), max_points)
+    exam = with_maxima(as_exam(data), max_points)
     before = _Grades.of(exam)
     altered, changes = change_questions(exam, drop, credit, weights or {}, keys or {})
     uncurved = after = before if altered is exam else _Grades.of(altered)
@@ -235,16 +238,6 @@ class _Grades:
         }
 
 
-def _with_maxima(exam: Exam, max_points: float | None) -> Exam:
-    if max_points is None:
-        return exam
-    if not 0 < max_points < math.inf:
-        raise InputError(f"The maximum cannot be {max_points:g}. Give a number above 0.")
-    if exam.max_points.notna().all():
-        raise InputError("The file already gives every maximum. To change one, give it a weight.")
-    return exam.replace(max_points=exam.max_points.fillna(max_points))
-
-
 def _missing(exam: Exam, altered: Exam) -> Any:
     """How many fewer questions each student has a score for than the fullest paper like theirs."""
     scored = altered.scores.loc[:, altered.full_marks > 0].count(axis=1)
@@ -282,4 +275,4 @@ def _notes(exam: Exam, students: pd.DataFrame, out_of: float, points_moved: bool
         notes.append(f"These changes lower the percentage of {count(fell, 'student')}.")
     if points_moved:
         notes.append(f"The exam is now out of {shown(out_of)}, but the cutoffs have not moved.")
-    return notes + [note.text for note in exam.notes if note.kind == "totals"]
+    return notes + [note.text for note in exam.notes if note.kind in _DOUBTS]
