@@ -14,6 +14,9 @@ from examlens.errors import InputError, LimitError, NotEnoughDataError
 from examlens.exam import Exam
 from examlens.grading.findings import Findings, findings
 from examlens.irt import IrtFit, compare_irt, fit_irt
+from examlens.misconceptions.diagnosis import Diagnosis
+from examlens.misconceptions.discovery import Discovery, discover
+from examlens.report.reteach import diagnosis_for, misconception_tables
 from examlens.results import Result
 from examlens.scores.blanks import BlankEffect, blank_effect
 from examlens.scores.consistency import Reliability, reliability
@@ -64,6 +67,10 @@ class Analysis(Result):
     irt: IrtFit | None
     curves: QuestionCurves | None
     findings: Findings | None
+    discovery: Discovery | None
+    """None also where a map was given."""
+    diagnosis: Diagnosis | None
+    """Of the map or, without one, of the suggestions in `discovery`."""
     comparison: Comparison | None
     skipped: dict[str, str]
 
@@ -87,7 +94,11 @@ class Analysis(Result):
             "irt_models": None if self.comparison is None else self.comparison.table,
             "scores": None if self.exam.totals_only else self.exam.scores,
         }
-        return tables | {name: table for name, table in optional.items() if table is not None}
+        return (
+            tables
+            | misconception_tables(self)
+            | {name: table for name, table in optional.items() if table is not None}
+        )
 
 
 def analyse(exam: Any, links: Any = None, progress: Progress | None = None) -> Analysis:
@@ -135,6 +146,9 @@ def analyse(exam: Any, links: Any = None, progress: Progress | None = None) -> A
     parts["irt"] = fit = model("irt", _fit, "Estimating abilities")
     parts["curves"] = attempt("curves", question_curves, fit)
     estimates = attempt("intervals", _estimates, fit)
+    report("Looking for misconceptions", 0.5)
+    parts["discovery"] = found = attempt("discovery", discover) if links is None else None
+    parts["diagnosis"] = attempt("diagnosis", lambda exam: diagnosis_for(exam, links, found))
     report("Comparing models", 0.7)
     parts["comparison"] = attempt("comparison", _compare, fit)
     students = _students(exam, estimates)

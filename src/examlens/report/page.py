@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from examlens.charts.totals import LINES, histogram
 from examlens.files import PathLike, check_outputs, write_file
-from examlens.report import panels, wording
+from examlens.report import panels, reteach, wording
 from examlens.report.analysis import Analysis, analyse
 from examlens.report.pages import render_page
 from examlens.scores.blanks import PLACES
@@ -41,13 +42,14 @@ def report_values(analysis: Analysis) -> dict[str, Any]:
         "analysis": analysis,
         "exam": analysis.exam,
         "wording": wording,
-        "histogram": histogram(totals, curves, legend=False),
+        "histogram": histogram(totals, analysis.limits, curves, legend=False),
         "lines": {curve.name: LINES[curve.name] for curve in curves},
         "questions": _question_table(analysis),
         "panels": panels.panels(analysis.curves),
         "plot": panels,
         "answers": _answer_tables(analysis),
         "rubrics": _by_question(analysis.rubric),
+        "reteach": reteach.section(analysis),
         "roster_columns": _roster_columns(analysis.exam.roster),
         "places": PLACES,
         "largest_first": _largest_first,
@@ -75,8 +77,8 @@ def _answer_tables(analysis: Analysis) -> dict[Any, pd.DataFrame]:
         return {}
     thirds = distractors.by_score_group["share"].unstack("group")
     table = distractors.options.join(thirds.reindex(columns=["lower", "upper"]))
-    table["mark"] = pd.Series("", table.index).mask(table["credited"], "key")
-    table["mark"] = table["mark"].mask(table["suggested"], "likely key")
+    marks = np.select([table["suggested"], table["credited"]], [" (likely key)", " (key)"], "")
+    table["marked"] = table.index.get_level_values("answer").to_numpy(object) + marks
     return _by_question(table)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 
 from examlens.arrays import Floats
 from examlens.exam import as_exam
+from examlens.files import csv_text
 from examlens.misconceptions.discovery.candidates import (
     FEWEST_STUDENTS,
     MOST_ERRORS,
@@ -46,6 +48,12 @@ class Discovery(Result):
         """The suggestions as a map, which `diagnose` takes as it is; empty if there are none."""
         return self.errors[list(COLUMNS)]
 
+    def links_csv(self) -> str:
+        """`links` as CSV to edit in a spreadsheet: no answer turns into a formula or a date."""
+        # A leading space keeps 3/5 as text, and maps are read without it.
+        answers = self.links["answer"].str.replace(r"^(?=\d+[-/:]\d)", " ", regex=True)
+        return csv_text(self.links.assign(answer=answers), index=False)
+
     def summary(self) -> dict[str, Any]:
         return {
             "suggestions": len(self.suggestions),
@@ -78,7 +86,7 @@ def discover(data: Any) -> Discovery:
             f"Finding a misconception takes {FEWEST_QUESTIONS} questions, each with a wrong answer "
             f"or rubric item shared by {FEWEST_STUDENTS} or more students. This exam has fewer.",
         )
-    groups = sorted(search(responses), key=lambda group: -group.gain)
+    groups = sorted(search(responses), key=lambda group: -_cost(group, responses))
     if not groups:
         small = exam.totals.count() < _SMALL_CLASS
         return _nothing(
@@ -88,6 +96,16 @@ def discover(data: Any) -> Discovery:
             + (" In a class this small, only a very clear misconception would show." * int(small)),
         )
     return _describe(groups, errors, responses)
+
+
+def _cost(group: Group, responses: Responses) -> float:
+    """Roughly the points that holders lost by these errors; it only puts suggestions in order."""
+    own = responses.errors.take(group.errors)
+    points = np.nan_to_num(responses.points[:, own.question])
+    made, avoided = group.holds[:, None] * own.yes, group.holds[:, None] * (own.seen & ~own.yes)
+    # One imagined average student keeps the mean defined where every holder made the error.
+    otherwise = ((avoided * points).sum(axis=0) + points.mean(axis=0)) / (avoided.sum(axis=0) + 1)
+    return float((made * (otherwise - points)).sum())
 
 
 def _nothing(searched: int, reason: str) -> Discovery:
@@ -109,8 +127,8 @@ def _assemble(
 
 def _describe(groups: list[Group], errors: list[Error], responses: Responses) -> Discovery:
     suggestions, rows = [], []
-    for number, group in enumerate(groups, start=1):
-        name, own = f"Suggestion {number}", responses.errors.take(group.errors)
+    for letter, group in zip(ascii_uppercase, groups, strict=False):
+        name, own = f"Suggestion {letter}", responses.errors.take(group.errors)
         rates = zip(own.rates(group.holds), own.rates(1 - group.holds), strict=True)
         for error, made, rate in zip(group.errors, own.yes.T, rates, strict=True):
             rows.append((name, *errors[error], int(made.sum()), *rate))
