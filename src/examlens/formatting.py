@@ -17,7 +17,7 @@ def number(value: float | None, digits: int = 2) -> str:
     """A fixed number of decimals, with a dash for what is unknown and never a negative zero."""
     if value is None or math.isnan(value):
         return MISSING
-    return f"{value:z,.{digits}f}"
+    return f"{value:z,.{digits}f}".replace("inf", "∞")
 
 
 def points(value: float | None, digits: int = 2) -> str:

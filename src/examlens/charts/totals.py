@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from examlens.arrays import Floats
+from examlens.arrays import Bools, Floats
 from examlens.charts.chart import BAR, BLUE, DASHES, GREEN, ORANGE, PURPLE, VERMILION, Chart
 from examlens.formatting import count, points
 
@@ -25,40 +25,55 @@ LINES = {
 }
 """Each family's colour and dashes, the same in every chart."""
 
-_ROUND_WIDTHS = np.array([1, 2, 3, 4, 5, 10])
+_ROUND_WIDTHS = np.outer(10.0 ** np.arange(-3, 7), [1, 2, 2.5, 5]).ravel()
 
 
-def bin_edges(totals: Floats) -> Floats:
+def bin_edges(totals: Floats, ceiling: float) -> Floats:
     """Edges such that every bar spans equally many possible totals, so none is tall by accident."""
+    low, high, step = totals.min(), totals.max(), _step(totals)
+    wanted = max((high - low) / np.clip(2.4 * len(totals) ** 0.4, 6, 40), step)
+    widths = _ROUND_WIDTHS[_is_whole(_ROUND_WIDTHS / step) & (_ROUND_WIDTHS > step / 2)]
+    misfit = np.abs(np.log(widths / wanted))
+    width = widths[misfit.argmin()] if (misfit < 0.5).any() else step * round(wanted / step)
+    # Counting down from a round number, or from full marks, keeps the top bar whole.
+    top = min(width * math.ceil(high / width - 1e-9), ceiling) if width > step else high
+    top = top if _is_whole((top - high) / step) or width > 4 * step else high
+    bars = math.floor((top - low + step / 2) / width) + 1
+    edges = top + step / 2 - width * np.arange(bars, -1, -1)
+    if width > 4 * step and edges[1] - low < step:
+        # A sliver that holds only the lowest total joins its neighbour.
+        return np.append(low - step / 2, edges[2:])
+    return np.asarray(edges)
+
+
+def _step(totals: Floats) -> float:
+    """The grid that nearly all totals keep to: a few half points do not make a half-point scale."""
     distinct = np.unique(totals)
-    low, span = distinct[0], distinct[-1] - distinct[0]
-    wanted = span / np.clip(2.4 * math.sqrt(len(totals)) ** 0.8, 6, 40) or 1.0
-    # The step that nearly all totals keep to: a few half points do not make a half-point scale.
-    step = next(
-        (s for s in (10, 5, 2, 1, 0.5, 0.25, 0.1) if np.mean(_on_grid(totals / s)) > 0.9), 0.01
-    )
-    gaps = np.diff(distinct)
-    if len(gaps) > 2 and (np.abs(gaps / gaps.min() - np.round(gaps / gaps.min())) < 0.05).all():
-        step = max(step, span / round(span / gaps.min()))
-    steps = max(wanted / step, 1)
-    widths = _ROUND_WIDTHS * 10 ** math.floor(math.log10(steps))
-    width = step * widths[np.abs(np.log(widths / steps)).argmin()]
-    # Counting down from the top keeps the bar that holds full marks as wide as the others.
-    bars = math.floor((span + step / 2) / width) + 1
-    return np.asarray(low + span + step / 2 - width * np.arange(bars, -1, -1))
+    span, gaps = distinct[-1] - distinct[0], np.diff(distinct)
+    steps = (s for s in (1, 0.5, 0.25, 0.1, 0.01) if _is_whole(totals / s).mean() > 0.9)
+    step = next(steps, span / 10_000 or 1)
+    # Percentages of a few questions, such as 33.33 and 66.67, lie on a grid of their own.
+    if len(gaps) > 2 and _is_whole(gaps / gaps.min(), 0.05).all():
+        return float(max(step, span / np.round(gaps / gaps.min()).sum()))
+    return float(step)
 
 
-def _on_grid(multiples: Floats) -> Any:
-    return np.abs(multiples - multiples.round()) < 1e-6
+def _is_whole(multiples: Floats, tolerance: float = 1e-6) -> Bools:
+    return np.abs(multiples - np.round(multiples)) < tolerance
 
 
-def histogram(totals: Floats, curves: Sequence[Distribution] = (), legend: bool = True) -> Chart:
+def histogram(
+    totals: Floats,
+    limits: tuple[float, float],
+    curves: Sequence[Distribution] = (),
+    legend: bool = True,
+) -> Chart:
     """How many students had each total, under the counts that each fitted curve expects."""
-    counts, edges = np.histogram(totals, bin_edges(totals))
-    width = edges[1] - edges[0]
-    low, high = curves[0].limits if curves else (min(0, totals.min()), totals.max())
+    low, high = limits
+    counts, edges = np.histogram(totals, bin_edges(totals, high))
+    width = edges[-1] - edges[-2]
     # Totals far above zero, such as scaled scores, would otherwise crowd into a corner.
-    low = max(low, totals.min() - max(high - totals.min(), width))
+    low = max(low, totals.min() - max(high - totals.min(), 5 * width))
     left, right = np.maximum(edges[:-1], low - width / 2), edges[1:]
     domain = [min(left[0], low), max(right[-1], high)]
     x = {

@@ -28,7 +28,8 @@ def scores(
     from examlens.scores.shape import describe
 
     summary: dict[str, Any] = asdict(describe(exam.totals.dropna().to_numpy()))
-    tables, skipped = {}, []
+    tables: dict[str, Any] = {}
+    skipped = []
     distributions = partial(el.fit_distributions, mixture=mixture)
     for analysis in (distributions, el.analyse_questions, el.reliability, el.dimensionality):
         try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from html import escape
 from typing import Any, TypeVar
 
 import numpy as np
@@ -99,6 +100,12 @@ class Analysis(Result):
             | misconception_tables(self)
             | {name: table for name, table in optional.items() if table is not None}
         )
+
+    def _repr_html_(self) -> str:
+        from examlens.report.page import render_report
+
+        frame = "<iframe title='Exam report' sandbox='allow-scripts' width='100%' height='640'"
+        return f'{frame} srcdoc="{escape(render_report(self))}"></iframe>'
 
 
 def analyse(exam: Any, links: Any = None, progress: Progress | None = None) -> Analysis:

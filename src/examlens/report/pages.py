@@ -32,6 +32,8 @@ class Column:
     """Decimals, the name of a filter such as "percent" or "points", or a function."""
     help: str = ""
     """A one-line explanation, listed under the table."""
+    bar: bool = False
+    """Draw each value, a percentage or a number from 0 to 1, as a bar behind it."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from examlens.formatting import MISSING, count, listing, number, points
+from examlens.formatting import MISSING, listing, number, points
 
 if TYPE_CHECKING:
     from examlens.exam import Exam
@@ -18,7 +18,7 @@ _GRADES_OF_RELIABILITY = (
     (0.9, "Very high"),
     (0.8, "Good"),
     (0.7, "Usual for a classroom exam"),
-    (0.5, "Modest: best combined with other work"),
+    (0.5, "Modest for deciding a grade alone"),
 )
 
 
@@ -30,10 +30,11 @@ def opening(analysis: Analysis) -> list[str]:
         return [f"The one student scored {points(shape.median)}{out_of} points."]
     if shape.lowest == shape.highest:
         return [f"All {shape.students:,} students scored {points(shape.median)}{out_of} points."]
+    about = total_range(analysis.limits)
     sentences = [
         f"The median total was {points(shape.median, 1)}{out_of} points, and the middle half of "
-        f"the class scored from {points(shape.lower_quartile, 1)} to "
-        f"{points(shape.upper_quartile, 1)}."
+        f"the class scored from about {about(shape.lower_quartile)} to "
+        f"{about(shape.upper_quartile)}."
     ]
     if shape.skew_p < 0.05 and abs(shape.skew) > _NOTABLE_SKEW:
         bunch, tail = ("high", "low") if shape.skew < 0 else ("low", "high")
@@ -73,20 +74,13 @@ def reliability_grade(alpha: float) -> str:
 def best_curve(fits: DistributionFits) -> str:
     """Which family fits best, and whether that means anything."""
     if fits.clear_lead:
-        return f"Of the four curves tried, the {fits.best} fits best, by more than chance explains."
-    return (
-        f"Of the four curves tried, the {fits.best} fits best, but {count(len(fits.totals), 'total')} "
-        f"cannot tell it from the {listing(fits.rivals).replace(' and ', ' or ')}."
-    )
+        return f"Of the four, the {fits.best} fits best, by more than chance explains."
+    rivals = listing(fits.rivals).replace(" and ", " or ")
+    return f"Of the four, the {fits.best} fits best, but not clearly better than the {rivals}."
 
 
 def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"
-
-
-def flag(raised: bool) -> str:
-    """A column in which only the few raised flags catch the eye."""
-    return "yes" if raised else ""
 
 
 def weight(share: float) -> str:
@@ -99,7 +93,7 @@ def percentile(place: float) -> str:
 
 
 def total_range(limits: tuple[float, float]) -> Callable[[float], str]:
-    """How to show the ends of a student's range: roughly, yet never beyond the exam's limits."""
+    """How to show the ends of a range of totals: roughly, yet never beyond the exam's limits."""
     low, high = limits
-    digits = 0 if high - low >= 40 else 1
+    digits = 0 if high - low >= 20 else 1
     return lambda total: points(min(max(round(total, digits), low), high))

@@ -52,7 +52,7 @@ def blank_effect(data: Exam) -> BlankEffect | None:
     students = [(way.sum(axis=1) / (way.notna() @ full.fillna(0))) for way in ways]
     ranks = [shares.rank(pct=True) for shares in students]
     questions = [way.mean() / full for way in ways]
-    most = (questions[0] - questions[1]).abs().fillna(0).idxmax()
+    most = (questions[0] - questions[1]).abs().fillna(0).to_numpy().argmax()
     return BlankEffect(
         as_zero=not np.isnan(earned[empty]).any(),
         cells=int(empty.sum()),
@@ -61,7 +61,7 @@ def blank_effect(data: Exam) -> BlankEffect | None:
         mean_if_missing=float(students[0].mean()),
         mean_if_zero=float(students[1].mean()),
         moved=int(((ranks[0] - ranks[1]).abs() >= PLACES / 100).sum()),
-        question=str(most),
-        question_if_missing=float(questions[0][most]),
-        question_if_zero=float(questions[1][most]),
+        question=str(full.index[most]),
+        question_if_missing=float(questions[0].iloc[most]),
+        question_if_zero=float(questions[1].iloc[most]),
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -156,7 +156,8 @@ class DistributionFits(Charted):
         """The histogram with the fitted curves; by default all of them."""
         from examlens.charts.totals import histogram
 
-        return histogram(self.totals, [self[name] for name in families or self.distributions])
+        curves = [self[name] for name in families or self.distributions]
+        return histogram(self.totals, curves[0].limits, curves)
 
 
 def fit_distributions(data: Any, *, mixture: bool = False) -> DistributionFits:
@@ -212,11 +213,15 @@ def award_limits(exam: Exam) -> tuple[float, float]:
 
 
 def _totals_and_limits(data: Any) -> tuple[Floats, tuple[float, float]]:
-    if isinstance(data, Exam) or len(getattr(data, "shape", None) or np.shape(data)) == 2:
+    if isinstance(data, Exam | Mapping) or _dimensions(data) == 2:
         exam = data if isinstance(data, Exam) else Exam(data)
         return _known(exam.totals.to_numpy()), award_limits(exam)
     totals = _known(data)
     return totals, (float(totals.min(initial=0)), float(totals.max(initial=-np.inf)))
+
+
+def _dimensions(data: Any) -> int:
+    return len(data.shape) if hasattr(data, "shape") else np.asarray(data, dtype=object).ndim
 
 
 def _known(vector: Any) -> Floats:
@@ -231,7 +236,7 @@ def _known(vector: Any) -> Floats:
 
 def _inside(family: str, x: Floats, margin: float = _INSIDE) -> Floats:
     """The nearest squeezed totals on which a family is defined."""
-    return x if family in _UNBOUNDED else np.minimum(np.maximum(x, margin), 1 - margin)
+    return x if family in _UNBOUNDED else x.clip(margin, 1 - margin)
 
 
 def _earth_movers(families: dict[str, Family], values: Floats, shares: Floats) -> Floats:

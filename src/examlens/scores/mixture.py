@@ -19,7 +19,7 @@ def fit_mixture(values: Floats, shares: Floats) -> Mixture:
     otherwise one would shrink onto a lump of tied totals and win with an infinite likelihood.
     """
     mean = shares @ values
-    variance = shares @ (values - mean) ** 2
+    variance = float(shares @ (values - mean) ** 2)
     floor = min(max(LEAST_SIGMA, float(np.median(np.diff(values))) / 2) ** 2, variance)
     ranks = np.cumsum(shares) - shares / 2
     starts = np.vstack([ranks < _SPLITS[:, None], (values - mean) ** 2 < variance])

@@ -2,6 +2,8 @@
 function enhanceTables(root) {
   const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  // The number that a cell starts with; "<1%" counts as just under 1.
+  const value = (text) => parseFloat(text.replace(/[,<>]/g, "")) + ({ "<": -0.5, ">": 0.5 }[text[0]] ?? 0);
   const MOST_AT_ONCE = 1000;
 
   for (const box of root.querySelectorAll(".table:not([data-ready])")) {
@@ -18,15 +20,21 @@ function enhanceTables(root) {
     const more = make("button", { type: "button" });
     let limit = Number(box.dataset.fold);
 
+    function makeCell(text, i) {
+      const cell = i ? make("td") : make("th", { scope: "row" });
+      if (headings[i].classList.contains("bar")) {
+        cell.style.setProperty("--share", value(text) / (text.endsWith("%") ? 100 : 1) || 0);
+      }
+      return Object.assign(cell, { textContent: text, className: headings[i].className });
+    }
+
     function draw(most = limit) {
       const wanted = search.value.trim().toLowerCase();
       const matches = wanted ? rows.filter((row) => row.join(" ").toLowerCase().includes(wanted)) : rows;
       const shown = matches.slice(0, most);
       body.replaceChildren(...shown.map((row) => {
         const line = make("tr");
-        line.append(...row.map((text, i) => make(i ? "td" : "th", {
-          textContent: text, className: headings[i].className, scope: i ? "" : "row",
-        })));
+        line.append(...row.map(makeCell));
         return line;
       }));
       const hidden = matches.length - shown.length;
@@ -38,7 +46,6 @@ function enhanceTables(root) {
     function sortBy(heading, i) {
       const sign = heading.ariaSort === "ascending" ? -1 : 1;
       const numeric = heading.classList.contains("n");
-      const value = (text) => parseFloat(text.replace(/[,<>]/g, "")) + (text[0] === ">") / 2 - (text[0] === "<") / 2;
       const keys = new Map(rows.map((row) => [row, numeric ? value(row[i]) : row[i]]));
       // Unknown numbers go last in either direction.
       const compare = numeric
@@ -66,8 +73,8 @@ function enhanceTables(root) {
       more.onclick = () => { limit += MOST_AT_ONCE; draw(); };
       addEventListener("beforeprint", () => draw(Math.max(limit, MOST_AT_ONCE)));
       addEventListener("afterprint", () => draw());
-      draw();
     }
+    draw();
   }
 }
 enhanceTables(document);

@@ -1,0 +1,42 @@
+"""The smaller analyses behind the report: blanks, rubric items and observed curves."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import examlens as el
+from examlens.scores.blanks import blank_effect
+from examlens.scores.rubric import rubric_use
+
+
+@pytest.mark.parametrize("fill", [np.nan, 0])
+def test_blanks_are_weighed_the_same_however_they_were_counted(fill):
+    scores = pd.DataFrame({"A": [10, 4, 8, 2], "B": [np.nan, 8, 6, 4]})
+    effect = blank_effect(el.Exam(scores.fillna(fill), 10, blanks=scores.isna()))
+    assert (effect.as_zero, effect.cells, effect.share, effect.moved) == (fill == 0, 1, 0.25, 3)
+    assert (effect.mean_if_missing, effect.mean_if_zero) == pytest.approx((0.65, 0.525))
+    assert (effect.question, effect.question_if_missing, effect.question_if_zero) == (
+        "B",
+        0.6,
+        0.45,
+    )
+
+
+def test_rubric_shares_by_brute_force():
+    exam = el.example()
+    question, item = exam.rubric.items.index[1]
+    applied = exam.rubric.ticks[question, item]
+    place = (exam.totals - exam.scores[question]).rank(pct=True)
+    row = rubric_use(exam).loc[question, item]
+    expected = [applied.mean(), applied[place <= 1 / 3].mean(), applied[place > 2 / 3].mean()]
+    assert row[["share", "lower", "upper"]].tolist() == pytest.approx(expected)
+
+
+def test_observed_curves_count_every_score_once():
+    exam = el.example()
+    for question, curve in el.question_curves(el.fit_irt(exam)).by_question.items():
+        _, scores, students = curve.counts.T
+        assert students.sum() == len(exam.scores)
+        assert scores @ students == pytest.approx(exam.scores[question].sum())
+        assert students[scores == 0].sum() == (exam.scores[question] == 0).sum()
+        assert curve.limits[0] <= curve.expected.min() <= curve.expected.max() <= curve.limits[1]
