@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from examlens.arrays import Bools
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _AROUND_SIGNS = re.compile(r" ?([/,;:=+*^()-]) ?")
+_DECORATED = re.compile(r"\(?([a-h])\)|(.*[^\W\d])\.")
 _LETTERS = re.compile(r"[a-h]([,;+ ]?[a-h])*")
 _DIGITS = re.compile(r"[1-9]([,;. ][1-9])*")
 _MONTH = "(jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|oct|okt|nov|dec|dez)[a-z]*"
@@ -32,9 +33,10 @@ _DATE = re.compile(
 def normalise(answer: str) -> str:
     """A form in which case, spacing and the spelling of a number (`0.50`, `.5`, `0,5`) vanish."""
     text = unicodedata.normalize("NFC", answer).replace("−", "-").replace("’", "'")
-    text = _AROUND_SIGNS.sub(r"\1", " ".join(text.casefold().split()))
-    if _NUMBER.fullmatch(text) and not _THOUSANDS.fullmatch(text):
-        return f"{Decimal(text.replace(',', '.')).normalize() + 0:f}"
+    text = _spaced(text)
+    if len(text) < 100 and _NUMBER.fullmatch(text) and not _THOUSANDS.fullmatch(text):
+        number = Decimal(text.replace(",", "."))
+        return f"{number.normalize(Context(prec=len(text))):f}" if number else "0"
     return text
 
 
@@ -60,14 +62,7 @@ def splitter(answers: Iterable[Any]) -> Callable[[str], tuple[str, ...]]:
         if isinstance(answer, str) and answer.strip():
             counts[_spaced(answer)] += count
     split = _option_finder(counts)
-    sets = Counter[frozenset[str]]()
-    for answer, count in counts.items():
-        sets[frozenset(split(answer))] += count
-    # When nearly everyone names the same options, in several orders, the order is the answer.
-    ranking = any(
-        len(options) > 2 and count >= 0.9 * counts.total() and len(counts) > len(sets) + 1
-        for options, count in sets.items()
-    )
+    ranking = _is_ranking(counts, split)
 
     def options_of(answer: str) -> tuple[str, ...]:
         options = [normalise(part) for part in split(_spaced(answer)) if part.strip()]
@@ -85,7 +80,20 @@ def matches(answers: pd.Series, wanted: str) -> Bools:
 
 
 def _spaced(answer: str) -> str:
-    return _AROUND_SIGNS.sub(r"\1", " ".join(answer.casefold().split()))
+    text = _AROUND_SIGNS.sub(r"\1", " ".join(answer.casefold().split()))
+    return found[1] or found[2] if (found := _DECORATED.fullmatch(text)) else text
+
+
+def _is_ranking(counts: Counter[str], split: Callable[[str], list[str]]) -> bool:
+    """When nearly everyone names the same options, in several orders, the order is the answer."""
+    orders: Counter[tuple[str, ...]] = Counter()
+    for answer, count in counts.items():
+        orders[tuple(split(answer))] += count
+    usual = max(orders, key=orders.__getitem__, default=())
+    alike = [count for order, count in orders.items() if set(order) == set(usual)]
+    if len(usual) < 3 or sum(alike) < 0.95 * counts.total():
+        return False
+    return len(alike) > (2 if list(usual) == sorted(usual) else 1)
 
 
 def _option_finder(counts: Counter[str]) -> Callable[[str], list[str]]:

@@ -130,8 +130,35 @@ def assign_roles(headers: Sequence[str], values: Floats, texts: Sequence[int]) -
                 roles[j] = "sid"
         if roles[j] in ("question", "total", "derived") and not numbers[j] + texts[j]:
             roles[j] = "empty"
-    _mark_sums(roles, shapes, values)
+    points = np.nan_to_num(values, posinf=0, neginf=0).clip(-1e15, 1e15)
+    _restore_topics(roles, points)
+    _mark_sums(roles, shapes, points)
     return roles
+
+
+def _restore_topics(roles: list[Role], points: Floats) -> None:
+    """Mean, Time and Lab are also names of questions; the numbers may show that they are."""
+    doubtful = [
+        j
+        for j, role in enumerate(roles)
+        if role in ("derived", "other", "section", "version") and np.ptp(points[:, j])
+    ]
+    if not doubtful or "question" not in roles:
+        return
+    total = points[:, [role == "question" for role in roles]].sum(axis=1)
+    for stated in (points[:, j] for j, role in enumerate(roles) if role == "total"):
+        for group in (doubtful, *([j] for j in doubtful)):
+            gap = np.abs(total + points[:, group].sum(axis=1) - stated)
+            if (gap < 0.0501).mean() >= 0.8 > (np.abs(total - stated) < 0.0501).mean():
+                for j in group:
+                    roles[j] = "question"
+                return
+    if "total" in roles:
+        return
+    for j in doubtful:
+        column = points[:, j]
+        if roles[j] in ("section", "version") and (column % 1).any():
+            roles[j] = "question"
 
 
 def _is_counter(column: Floats) -> bool:
@@ -147,9 +174,8 @@ def _is_id(column: Floats) -> bool:
     return len(np.unique(column)) > 0.8 * len(column)
 
 
-def _mark_sums(roles: list[Role], shapes: list[str], values: Floats) -> None:
+def _mark_sums(roles: list[Role], shapes: list[str], points: Floats) -> None:
     """Find totals, subtotals and percentages by their arithmetic, whatever they are called."""
-    points = np.nan_to_num(values, posinf=0, neginf=0).clip(-1e15, 1e15)
     highest = points.max(axis=0, initial=0)
     for order in (range(len(roles)), range(len(roles))[::-1]):
         before: list[int] = []

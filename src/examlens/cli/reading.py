@@ -52,6 +52,15 @@ _OPTIONS = [
     ),
     _option("decimal", DecimalMark | None, None, "The decimal mark, where 1,234 is ambiguous."),
 ]
+_ANONYMOUS = inspect.Parameter(
+    "anonymous",
+    inspect.Parameter.KEYWORD_ONLY,
+    default=False,
+    annotation=Annotated[
+        bool,
+        typer.Option("--anonymous", help="Leave every name, id and address out of all outputs."),
+    ],
+)
 
 
 def reads_exam(command: Callable[..., None]) -> Callable[..., None]:
@@ -71,7 +80,12 @@ def reads_exam(command: Callable[..., None]) -> Callable[..., None]:
             inside = [path for folder in files if folder.is_dir() for path in folder.iterdir()]
             sides = [Path(options[name]) for name in ("key", "versions") if options[name]]
             arguments["inputs"] = [*files, *inside, *sides]
-        command(exam=read(files, **options), **arguments)
+        exam = read(files, **options)
+        if arguments.pop("anonymous"):
+            from examlens.anonymous import anonymise
+
+            exam = anonymise(exam)
+        command(exam=exam, **arguments)
 
     parameters = [_FILES]
     for name, parameter in own.items():
@@ -80,7 +94,7 @@ def reads_exam(command: Callable[..., None]) -> Callable[..., None]:
             if isinstance(annotation, str):
                 annotation = eval(annotation, inspect.unwrap(command).__globals__)
             parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=annotation))
-    parameters += _OPTIONS
+    parameters += [*_OPTIONS, _ANONYMOUS]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import html
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -28,6 +29,8 @@ def cell_text(cell: Any) -> str:
         text = cell.strip()
         if text.isalnum():
             return text
+        if not text.isascii():
+            text = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
         if text.startswith(_GUARDED):
             text = text[1:]
         elif text.startswith('="') and text.endswith('"'):

@@ -152,8 +152,8 @@ def read_grids(source: Source, sheet: str | int | None = None) -> list[Grid]:
 
 
 def _text_grid(source: Source) -> Grid:
-    match = charset_normalizer.from_bytes(source.data, cp_isolation=_ENCODINGS, threshold=9).best()
-    text = "\0" if match is None else str(match)
+    matches = charset_normalizer.from_bytes(source.data, cp_isolation=_ENCODINGS, threshold=9)
+    text = str(min(matches, key=_implausibility, default="\0"))
     if "\0" in text or text.lstrip()[:9].lower().startswith(
         ("%pdf", "<!doctype", "<html", "<?xml")
     ):
@@ -164,6 +164,12 @@ def _text_grid(source: Source) -> Grid:
     if declared := re.match(r'"?sep=([^\w\s"]|\t)"?(?=[\r\n])', text):
         return Grid(source.name, text=text[declared.end() :], delimiter=declared[1])
     return Grid(source.name, text=text, delimiter=_delimiter(text[:_BULK_CHARACTERS]))
+
+
+def _implausibility(match: charset_normalizer.CharsetMatch) -> tuple[bool, ...]:
+    """The library ranks by how prose looks, which says little about a table of numbers."""
+    text = str(match)
+    return "\0" in text, "\n" not in text and "\r" not in text, match.encoding != "utf_8"
 
 
 def _parse(text: str, delimiter: str) -> Iterator[list[str]]:

@@ -22,7 +22,9 @@ def find_header(grid: Grid, expected: Iterable[str] = ()) -> int:
     usual = max(median_low(widths[len(widths) // 2 :]), min(2, sum(w > 1 for w in widths) - 1))
     if usual == 1 and widths.count(1) > len(widths) / 2:
         first = next((n for n, row in rows.items() if is_number(row[0])), min(rows))
-        return max((n for n in rows if n < first and is_text(rows[n][0])), default=first)
+        above = [n for n in rows if n < first and is_text(rows[n][0])]
+        named = [n for n in above if header_role(rows[n][0]) == "total"]
+        return max(named or above, default=first)
     wide = [n for n, row in rows.items() if len(row) >= max(2, usual - 1, 0.6 * usual)]
     wide = [n for n in wide if not rows[n][0].endswith(":")] or list(rows)
     named = [n for n in wide[:8] if any(header_role(cell) != "question" for cell in rows[n])]

@@ -1,8 +1,9 @@
-"""Rows of a hand-made table that are no student's: maxima, averages and repeated headers."""
+"""Rows that people add and that are no student's: maxima, averages and repeated headers."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from examlens.arrays import Bools, Floats
 from examlens.columns import IDENTITY, fold, header_role
 from examlens.exam import Note
 from examlens.readers.draft import drop_rows
-from examlens.readers.numbers import is_number, is_text
+from examlens.readers.numbers import is_text
 from examlens.readers.table import Table
 
 _EDGE_ROWS = 15
@@ -27,8 +28,8 @@ _SUMMARY = re.compile(
 )
 
 
-def strip_margins(table: Table, notes: list[Note]) -> tuple[Table, Floats]:
-    """The table without its marginal rows, and the maximum that they give for each column."""
+def strip_margins(table: Table, notes: list[Note]) -> Table:
+    """The table without its marginal rows, and with the `maxima` that one of them may give."""
     table = drop_repeated_headers(table, notes)
     edge = np.zeros(len(table), bool)
     edge[:_EDGE_ROWS] = edge[-_EDGE_ROWS:] = True
@@ -64,10 +65,10 @@ def strip_margins(table: Table, notes: list[Note]) -> tuple[Table, Floats]:
     for kind, why in (
         ("maxima", "the maxima, not a student"),
         ("summary", "class statistics, not a student"),
-        ("note", "a remark under the table"),
+        ("note", "a remark, not a student"),
     ):
         table = drop_rows(table, np.isin(table.rows, found[kinds == kind]), why, notes)
-    return table, np.where(maxima >= 0, maxima, np.nan)
+    return replace(table, maxima=np.where(maxima >= 0, maxima, np.nan))
 
 
 def drop_repeated_headers(table: Table, notes: list[Note]) -> Table:
@@ -78,6 +79,11 @@ def drop_repeated_headers(table: Table, notes: list[Note]) -> Table:
             return table
         repeats &= column.text == header
     return drop_rows(table, repeats, "the header again", notes)
+
+
+def is_maxima_label(text: str) -> bool:
+    """Whether a row with this label holds what each question is worth."""
+    return _MAXIMA.fullmatch(fold(text)) is not None
 
 
 def _label(row: list[str], who: list[int]) -> str | None:
@@ -111,12 +117,13 @@ def _unlabelled_kind(table: Table, place: int, row: Floats, highest: Floats) -> 
 
 
 def _footnotes(margin: Table, values: Floats) -> Bools:
-    """Last rows that hold one sentence, or any lone text after an empty row."""
+    """Rules of dashes, and last rows that hold one sentence or follow an empty row."""
     cells = margin.texts(range(len(margin.columns)))
     lone = ((cells != "").sum(axis=1) == 1) & np.isnan(values).all(axis=1)
-    lone &= margin.at(0).where(lambda text: is_text(text) and not is_number(text))
+    lone &= margin.at(0).where(is_text)
     trailing = np.logical_and.accumulate(lone[::-1])[::-1]
     apart = np.logical_or.accumulate(trailing & (np.diff(margin.rows, prepend=margin.rows[:1]) > 1))
     wordy = margin.at(0).where(lambda text: len(text.split()) > 4 or ":" in text or text[:1] == "#")
-    footnotes: Bools = trailing & (apart | wordy)
+    ruled = np.array([not any(map(str.isalnum, "".join(row))) for row in cells], bool)
+    footnotes: Bools = trailing & (apart | wordy) | ruled & (len(margin.columns) > 1 or lone)
     return footnotes

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -33,6 +34,7 @@ _FORMS = {
 def parse(text: str, decimal: str) -> float:
     """The number in a cell under one convention, or NaN."""
     if not _FORMS[decimal].fullmatch(text):
+        text = unicodedata.normalize("NFKC", text) if re.search("[０-９]", text) else text
         text = _SPACED_THOUSANDS.sub("", _UNIT.sub("", text.replace("−", "-").replace("–", "-")))
         if not _FORMS[decimal].fullmatch(text):
             return np.nan

@@ -11,26 +11,13 @@ import numpy as np
 from examlens.arrays import Bools
 from examlens.columns import IDENTITY, Role, header_role
 from examlens.readers.cells import Texts
+from examlens.readers.numbers import is_number
 from examlens.readers.options import Names, Options
 from examlens.readers.table import Table
 
 _ROSTER: tuple[Role, ...] = ("name", "email", "sid", "section", "version")
 _POLITENESS = re.compile(r"\b(what is|what s|please|enter|type|write|select|your|here)\b")
-_NOBODY = (
-    "",
-    "-",
-    "--",
-    "anonymous",
-    "anonym",
-    "anonyme",
-    "anónimo",
-    "n/a",
-    "na",
-    "none",
-    "null",
-    "nan",
-    "?",
-)
+_NOBODY = {"", "-", "--", "?", "anonymous", "anonym", "anonyme", "n/a", "na", "none", "null", "nan"}
 
 
 @dataclass
@@ -96,11 +83,17 @@ def identify(
         candidates = [Names(table.header, table.name).require(options.id_column, "--id-column")]
     ids = np.full(len(table), "", object)
     for column in map(table.at, reversed(candidates)):
-        ids = np.where(column.among(*_NOBODY), ids, column.map(_fold_address))
+        own = column.map(_id)
+        ids = np.where(own == "", ids, own)
     roster = {role: text[role] for role in _ROSTER if role in text and any(text[role])}
-    return People(ids, dict(roster.items()), table.rows.astype(object))
+    return People(ids, roster, table.rows.astype(object))
 
 
-def _fold_address(text: str) -> str:
-    """Students type one e-mail address in several cases."""
-    return text.lower() if "@" in text else text
+def _id(text: str) -> str:
+    """One spelling of an id; "" for none, or for one that a spreadsheet rounded to `1.2E+11`."""
+    lower = text.lower()
+    if lower in _NOBODY or ("e+" in lower and is_number(lower)):
+        return ""
+    if "@" in text:
+        return lower
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text

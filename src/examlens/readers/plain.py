@@ -23,7 +23,7 @@ from examlens.readers.cells import Column
 from examlens.readers.draft import Draft
 from examlens.readers.grid import Grid
 from examlens.readers.header import find_header, is_data
-from examlens.readers.margins import strip_margins
+from examlens.readers.margins import is_maxima_label, strip_margins
 from examlens.readers.numbers import is_text, parse_either
 from examlens.readers.options import Names, Options
 from examlens.readers.people import People, identify
@@ -47,14 +47,15 @@ def read(grid: Grid, options: Options) -> Draft:
     if not len(table):
         raise InputError(f"{table.name} has a header and no students. Export the grades again.")
     table, written_maxima = _split_fractions(table)
-    table, stated = strip_margins(table, notes)
+    above = _maxima_above(grid, row, table)
+    table = strip_margins(table, notes)
+    assert table.maxima is not None
     roles = column_roles(table, options)
     places = _question_places(table, roles, options, headerless)
-    totals_only = len(places) == 1 and not re.search(r"\d$|^q\b", table.labels[places[0]])
-    totals_only |= len(places) == 1 and not options.questions
+    totals_only = len(places) == 1
     scores = table.numbers(places)
     names, maxima = _names_and_maxima([table.header[j] for j in places], scores)
-    for known in (written_maxima, stated):
+    for known in (above, written_maxima, table.maxima):
         maxima = np.where(np.isnan(known[places]), maxima, known[places])
     draft = Draft(
         "totals" if totals_only else "table",
@@ -67,13 +68,8 @@ def read(grid: Grid, options: Options) -> Draft:
         versions_differ=not totals_only,
         notes=notes,
     )
-    totals = [j for j, role in enumerate(roles) if role == "total" and j not in places]
-    if totals and not totals_only:
-        candidates = table.numbers(totals, strict=False)
-        agreeing = np.abs(candidates - np.nansum(scores, axis=1, keepdims=True)) < 0.051
-        best = int(agreeing.sum(axis=0).argmax())
-        if agreeing.any() or "total" in table.labels[totals[best]]:
-            draft.reported = candidates[:, best]
+    if not totals_only and not options.questions:
+        draft.reported = _own_totals(table, roles, scores)
     if "grader" in roles:
         draft.graders = table.texts([roles.index("grader")] * len(places))
         draft.graders[draft.graders == ""] = np.nan
@@ -83,7 +79,8 @@ def read(grid: Grid, options: Options) -> Draft:
         others = (j for j, found in enumerate(roles) if found == role and j not in places)
         draft.note_columns((table.header[j] for j in others), why)
     unused = (j for j, role in enumerate(roles) if role == "question" and j not in places)
-    draft.note_columns((table.header[j] for j in unused), "not asked for")
+    why = "not asked for" if options.questions else "not the total"
+    draft.note_columns((table.header[j] for j in unused), why)
     return draft
 
 
@@ -92,6 +89,16 @@ def title_notes(grid: Grid, header_row: int) -> list[Note]:
     rows = tuple(number for number in grid.top if number < header_row)
     text = f"The table starts in row {header_row}; what is above it was left out."
     return [Note("left-out", text, rows=rows)] if rows else []
+
+
+def _maxima_above(grid: Grid, header_row: int, table: Table) -> Floats:
+    """The maxima in a labelled row over the header."""
+    header = grid.top[header_row]
+    for number, row in grid.top.items():
+        if number < header_row and is_maxima_label(next(filter(None, row))):
+            stated = dict(zip(header, map(parse_either, row), strict=False))
+            return np.array([stated.get(name, np.nan) for name in table.header])
+    return np.full(len(table.header), np.nan)
 
 
 def column_roles(table: Table, options: Options) -> list[Role]:
@@ -106,11 +113,10 @@ def column_roles(table: Table, options: Options) -> list[Role]:
         values[:, chosen], texts[chosen] = np.nan, len(few)
     roles = assign_roles(table.header, values, texts)
     for j, column in enumerate(few.columns):
-        if roles[j] == "empty" and table.columns[j].filled.any():
-            if np.isfinite(table.number(j, strict=False)).any():
-                roles[j] = header_role(table.header[j])
-        elif roles[j] in ("text", "student") and (j == 0 or roles[j] == "student"):
-            roles[j] = _identity(column) if j == 0 or roles[j] == "student" else roles[j]
+        if roles[j] == "empty" and np.isfinite(table.number(j, strict=False)).any():
+            roles[j] = header_role(table.header[j])  # Its few scores lie outside the sample.
+        elif roles[j] == "student" or (roles[j] == "text" and j == 0):
+            roles[j] = _identity(column)
     if options.id_column is not None:
         roles[chosen] = roles[chosen] if roles[chosen] in IDENTITY else "login"
     return roles
@@ -162,15 +168,27 @@ def _question_places(
         )
     for role in ("question", "total", "derived"):
         found = [j for j, other in enumerate(roles) if other == role]
-        if role == "question" and found:
+        if role == "question" and len(found) > ("total" in roles):
             return found
-        if found:
+        if role != "question" and found:
             return [next((j for j in found if "total" in table.labels[j]), found[0])]
     raise InputError(
         f"{table.name} has no column of scores (its columns are {listing(table.header)}). "
         "If the cells are answers, give the right ones with --key; "
         "otherwise export the points, or name their columns with --questions."
     )
+
+
+def _own_totals(table: Table, roles: list[Role], scores: Floats) -> Floats | None:
+    """The column that agrees best with our sums; a letter or a percentage is no total."""
+    places = [j for j, role in enumerate(roles) if role in ("total", "derived")]
+    if not places:
+        return None
+    candidates = table.numbers(places, strict=False)
+    agreeing = (np.abs(candidates - np.nansum(scores, axis=1, keepdims=True)) < 0.051).mean(axis=0)
+    named = [roles[j] == "total" and "total" in table.labels[j] for j in places]
+    merit = np.where(agreeing > 0.5, agreeing, np.multiply(named, 0.5))
+    return candidates[:, merit.argmax()] if merit.any() else None
 
 
 def _names_and_maxima(headers: list[str], scores: Floats) -> tuple[list[str], Floats]:

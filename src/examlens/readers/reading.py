@@ -19,7 +19,7 @@ from examlens.readers.finish import finish
 from examlens.readers.grid import Grid, read_grids
 from examlens.readers.keys import Entry, read_key
 from examlens.readers.layouts import LAYOUTS
-from examlens.readers.margins import drop_repeated_headers
+from examlens.readers.margins import strip_margins
 from examlens.readers.options import Options
 from examlens.readers.source import Source, list_folder, load, unpack
 from examlens.readers.table import Header, listing
@@ -152,7 +152,7 @@ def _read_grid(grid: Grid, options: Options, key: list[Entry] | None) -> Draft:
         header = Header(cells)
         if layout := next((layout for layout in LAYOUTS if layout.recognises(header)), None):
             notes = plain.title_notes(grid, row)
-            table = drop_repeated_headers(grid.table(row, options.decimal), notes)
+            table = strip_margins(grid.table(row, options.decimal), notes)
             if not len(table) or not layout.recognises(table):
                 raise InputError(f"{grid.name} has a header and no students. Export it again.")
             draft = layout.read(table, options)

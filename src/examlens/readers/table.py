@@ -55,6 +55,8 @@ class Table(Header):
     """None for a workbook."""
     decimal: str | None
     """The decimal mark, if the user gave it."""
+    maxima: Floats | None = None
+    """For each column, what a row of maxima said."""
 
     def __len__(self) -> int:
         return len(self.rows)

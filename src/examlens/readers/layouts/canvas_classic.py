@@ -7,6 +7,7 @@ import re
 import numpy as np
 
 from examlens.columns import Role
+from examlens.errors import InputError
 from examlens.readers.cells import without_markup
 from examlens.readers.draft import Draft
 from examlens.readers.numbers import is_number, parse_either
@@ -23,6 +24,12 @@ def recognises(header: Header) -> bool:
 
 def read(table: Table, options: Options) -> Draft:
     pairs = _answer_columns(table)
+    for j in set(range(pairs[0], pairs[-1])) - {*pairs, *(j + 1 for j in pairs)}:
+        if table.at(j).where(is_number).any():
+            raise InputError(
+                f"{table.name}: column {j + 1} is not one of a question's two columns, which are "
+                "headed with its id and text, and with its points. Export the file again."
+            )
     # A block of text between the questions has a pair of columns too.
     asked = [
         j for j in pairs if table.at(j).filled.any() or parse_either(table.header[j + 1]) > 0

@@ -38,7 +38,9 @@ def read(table: Table, options: Options) -> Draft:
     stated = table.take(special).numbers(list(found), strict=False)
     leading = np.logical_and.accumulate(special)
     maxima = np.fmax.reduce(stated[: leading.sum()], axis=0, initial=np.nan)
-    table = drop_rows(table, leading, "posting policy and points possible, not students", notes)
+    if table.maxima is not None:
+        maxima = np.fmax(maxima, table.maxima[list(found)])
+    table = drop_rows(table, leading, "a setting of the gradebook, not a student", notes)
     lettered = [j for j in found if _is_lettered(table.at(j))]
     places = [j for j in found if j not in lettered]
     if not places:

@@ -11,7 +11,7 @@ import pandas as pd
 from examlens.arrays import Floats
 from examlens.errors import InputError
 from examlens.readers.draft import Draft, numbered_repeats
-from examlens.readers.numbers import parse_either
+from examlens.readers.numbers import is_number, parse_either
 from examlens.readers.options import Options
 from examlens.readers.people import identify
 from examlens.readers.table import Header, Table, counted
@@ -30,10 +30,10 @@ def recognises(header: Header) -> bool:
 def read(table: Table, options: Options) -> Draft:
     first, last = table.require("submission time") + 1, table.require("adjustment")
     last = max(j for j, label in enumerate(table.labels) if label == table.labels[last])
-    stated = [parse_either(cell) for cell in _footer(table, "point values")]
+    stated = [parse_either(cell) for cell in _footer(table, "point values") if is_number(cell)]
     method = "".join(_footer(table, *_METHOD)[:1]).lower()
     count = max(0, last - first)
-    if len(stated) != count + 1 or np.isnan(stated).any() or method not in ("positive", "negative"):
+    if len(stated) != count + 1 or method not in ("positive", "negative"):
         raise InputError(
             f"{table.name}: the rows Point Values and Scoring Method are missing or do not fit its "
             f"{counted(count, 'rubric item')}, so the file may be cut short. Export it again."

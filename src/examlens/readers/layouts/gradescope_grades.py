@@ -28,7 +28,7 @@ def read(table: Table, options: Options) -> Draft:
     }
     total = table.require("total score")
     missing = table.column("status").among("missing")
-    people = identify(table, options, before=min(found, default=None))
+    people = identify(table, options)
     if not found:
         draft = Draft(LAYOUT, people, ["total"], table.numbers([total]), totals_only=True)
     else:

@@ -24,8 +24,8 @@ _RIGHT = re.compile("right|richtig|corre[ct]|certa|juste|bonne|juist|poprawn")
 
 def recognises(header: Header) -> bool:
     total = total_column(header)
-    rest = [] if total is None else [cell for cell in header.header[total + 1 :] if cell]
-    return bool(rest) and re.fullmatch(r"[^\d/]{4,} \d+", rest[-1]) is not None
+    rest = [] if total is None else header.header[total + 1 :]
+    return any(re.fullmatch(r"[^\d/]{4,} \d+", cell) for cell in rest)
 
 
 def read(table: Table, options: Options) -> Draft:

@@ -14,16 +14,18 @@ LAYOUT = "ZipGrade"
 
 
 def recognises(header: Header) -> bool:
-    return bool(header.matching(r"stu ?\d+") and header.matching(r"(pri)?key ?\d+"))
+    return bool(header.matching(r"stu ?\d+") and header.matching(r"(pri ?)?key ?\d+"))
 
 
 def read(table: Table, options: Options) -> Draft:
     given = table.matching(r"stu ?(\d+)")
 
     def beside(*labels: str) -> list[int | None]:
-        return [table.find(*(label + n[1] for label in labels)) for n in given.values()]
+        found = table.matching(rf"(?:{'|'.join(labels)}) ?(\d+)")
+        places = {match[1]: j for j, match in found.items()}
+        return [places.get(number[1]) for number in given.values()]
 
-    answers, keys = table.texts(given), table.texts(beside("prikey", "key"))
+    answers, keys = table.texts(given), table.texts(beside("pri ?key", "key"))
     points = beside("points", "earnedpt", "earnedpts")
     scores = table.numbers(points)
     if unmarked := all(j is None for j in points):
