@@ -18,6 +18,7 @@ from examlens.misconceptions.transfer import predict_errors
 from examlens.paths import published
 from examlens.paths.instrument import PathTest, Problem, new_test
 from examlens.paths.responses import Responses, read_responses
+from examlens.paths.simulation import SIMULATED_ID
 from examlens.results import Result
 
 _DROPPED = (["commit bridge"], ["commit bridge", "omit bridge"])
@@ -68,13 +69,15 @@ class PathAnalysis(Result):
     @cached_property
     def diagnosis(self) -> Diagnosis:
         """Both problems together, allowing for general ability: the one to act on."""
-        return diagnose(self.analysed.exam(*self.test.problems), self.test.links.assign(answer=""))
+        problems = [problem for problem, _ in self._taken.values()]
+        links = pd.concat([problem.links for problem in problems], ignore_index=True)
+        return diagnose(self.analysed.exam(*problems), links)
 
     @cached_property
     def by_problem(self) -> dict[int, Diagnosis]:
         """The paper's network, fitted to each problem that the class took."""
         return {
-            number: diagnose(exam, problem.links.assign(answer=""), model="full")
+            number: diagnose(exam, problem.links, model="full")
             for number, (problem, exam) in self._taken.items()
         }
 
@@ -86,7 +89,10 @@ class PathAnalysis(Result):
     def notes(self) -> list[str]:
         fits = {} if "base_rates" in self.unavailable else self.by_problem
         rough = [f"The fit of problem {n} did not converge." for n in fits if not fits[n].converged]
-        return [*map(str, self.analysed.notes), *self.test.notes, *rough]
+        cautions = () if "students" in self.unavailable else self.diagnosis.notes
+        simulated = self.responses.ticks.index.str.fullmatch(SIMULATED_ID).all()
+        origin = ["This class is simulated."] if simulated else []
+        return [*origin, *map(str, self.analysed.notes), *self.test.notes, *cautions, *rough]
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -102,8 +108,11 @@ class PathAnalysis(Result):
 
     @cached_property
     def _taken(self) -> dict[int, tuple[Problem, Exam]]:
-        exams = {n: (p, self.analysed.exam(p)) for n, p in enumerate(self.test.problems, 1)}
-        return {number: pair for number, pair in exams.items() if len(pair[1].scores)}
+        return {
+            number: (problem, self.analysed.exam(problem))
+            for number, problem in enumerate(self.test.problems, 1)
+            if self.analysed.ticks[list(problem.key)].count().any()
+        }
 
     @cached_property
     def _parts(self) -> dict[str, pd.DataFrame | str]:

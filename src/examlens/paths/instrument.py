@@ -68,11 +68,8 @@ class Problem:
 
     @cached_property
     def links(self) -> pd.DataFrame:
-        rows = [
-            (rule, name, UNTICKED if self.key[name] else TICKED)
-            for rule, names in self.indicators.items()
-            for name in names
-        ]
+        """A path can be wrong in only one way, so `answer` is left empty, for any lost point."""
+        rows = [(rule, name, "") for rule, names in self.indicators.items() for name in names]
         return pd.DataFrame(rows, columns=["misconception", "question", "answer"])
 
 

@@ -17,6 +17,7 @@ from examlens.paths.meanings import MEANINGS
 from examlens.paths.practice import practice_page
 from examlens.paths.quizzes import INSTRUCTION, quiz_files
 from examlens.paths.responses import CRITERION
+from examlens.paths.simulation import SIMULATED_ID
 from examlens.report.pages import render_page
 
 SHEET_NAME = "responses.csv"
@@ -25,7 +26,7 @@ SHEET_NAME = "responses.csv"
 def write_test(
     test: PathTest, folder: PathLike, *, inputs: Iterable[PathLike | None] = ()
 ) -> list[Path]:
-    """Write the test's files into a folder, unless that would replace a filled response sheet."""
+    """Write the test's files into a folder, replacing nothing but an earlier, unused test."""
     spare_responses(Path(folder, SHEET_NAME))
     criterion = Diagram(published.CRITERION)
     diagrams = [*(problem.diagram for problem in test.problems), criterion]
@@ -51,6 +52,9 @@ def write_test(
         SAVED_NAME: test.to_json(),
     }
     contents = {Path(folder, name): content for name, content in files.items()}
+    if not Path(folder, SAVED_NAME).exists():
+        for path in filter(Path.exists, contents):
+            raise OutputError(f"{path} is not part of a path test. Choose another folder.")
     write_files(contents, inputs)
     return list(contents)
 
@@ -58,7 +62,7 @@ def write_test(
 def spare_responses(sheet: Path) -> None:
     """Refuse to replace a sheet that has any row but a simulated student's."""
     rows = sheet.read_bytes().strip().splitlines()[1:] if sheet.is_file() else []
-    if not all(re.match(rb"sim\d+,", row) for row in rows):
+    if not all(re.match(f"{SIMULATED_ID},".encode(), row) for row in rows):
         raise OutputError(
             f"{sheet} has been filled in, and would be replaced. Write somewhere else."
         )

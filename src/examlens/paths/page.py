@@ -5,6 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from examlens.charts.chart import BLUE, INK, MUTED, Chart
+from examlens.formatting import number
 from examlens.paths.analysis import PathAnalysis
 from examlens.paths.meanings import MEANINGS
 from examlens.report.pages import render_page
@@ -20,6 +21,7 @@ def report_page(analysis: PathAnalysis) -> str:
         analysis=analysis,
         tables=tables,
         meanings=MEANINGS,
+        p_value=lambda p: "<0.001" if p < 0.001 else number(p, 3),
         chart=_base_rates(tables["misconceptions"]) if "misconceptions" in tables else None,
     )
 

@@ -56,13 +56,13 @@ def _correction(problem: Problem, path: Route) -> Route:
 def _why(problem: Problem, path: Route) -> str:
     network, name = problem.network, problem.network.name(path)
     right = _correction(problem, path)
-    steps = count(len(right) - 1, "step")
+    better, steps = network.name(right), count(len(right) - 1, "step")
     if path == right:
         return f"You left out {name}. It takes {steps}, and no path between its ends takes fewer."
     for start, end in pairwise(path):
         if not network.graph.has_edge(start, end):
             return (
                 f"You ticked {name}, but {start} is not directly connected to {end}. "
-                f"A shortest path is {network.name(right)}."
+                f"A shortest path is {better}."
             )
-    return f"You ticked {name}, which takes {len(path) - 1} steps; {network.name(right)} takes {steps}."
+    return f"You ticked {name}, which takes {len(path) - 1} steps; {better} takes {steps}."

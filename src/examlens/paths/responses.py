@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import html
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from examlens.exam import Exam, Note
 from examlens.formatting import count, listing
 from examlens.paths import published
 from examlens.paths.instrument import TICKED, UNTICKED, PathTest, Problem
+from examlens.paths.quizzes import questions
 from examlens.paths.topology import spelling
 from examlens.readers import Source, read, read_table
 from examlens.readers.source import load
@@ -47,7 +48,9 @@ class Responses:
         """Problems as an exam with a point for each path, for the students who took any."""
         valid = pd.Series({name: v for problem in problems for name, v in problem.key.items()})
         ticks = self.ticks[valid.index].dropna(how="all")
-        return Exam((ticks == valid).astype(float).mask(ticks.isna()), 1)
+        scores = (ticks == valid).astype(float).mask(ticks.isna())
+        # The axis's name keeps a path such as AVG or SID from being taken for a total or an id.
+        return Exam(scores.rename_axis(columns="question"), 1)
 
 
 def read_responses(source: Any, test: PathTest) -> Responses:
@@ -57,10 +60,13 @@ def read_responses(source: Any, test: PathTest) -> Responses:
         source = Source("The table", source.to_csv(index=any(source.index.names)).encode())
     source = load(source)
     table = read_table(source, [*names, CRITERION])
-    place = table.attrs["name"]
-    offered = [problem for problem in test.problems if set(problem.key) & set(table.columns)]
-    if not offered:
-        return _from_quiz(source, test, place)
+    place = source.name
+    shares = {
+        problem: np.isin(list(problem.key), table.columns).mean() for problem in test.problems
+    }
+    if max(shares.values()) <= 0.5:
+        return _from_quiz(source, read_table(source), test)
+    offered = [problem for problem, share in shares.items() if share]
     present = [name for problem in offered for name in problem.key]
     if absent := [name for name in present if name not in table]:
         raise InputError(
@@ -77,6 +83,8 @@ def read_responses(source: Any, test: PathTest) -> Responses:
     marks = marks.fillna("").map(spelling)
     notes = [note for note in exam.notes if note.kind != "answers"]
     ticks = pd.concat([_ticks(marks[list(p.key)], place, notes) for p in offered], axis=1)
+    if not ticks.count().any():
+        raise InputError(f"{place} has no mark under any path. Fill in a row for each student.")
     choices = marks.get(CRITERION, pd.Series("", marks.index))
     return Responses(test, ticks.reindex(columns=names), _letters(choices, place), tuple(notes))
 
@@ -115,43 +123,59 @@ def _letters(choices: pd.Series, place: str) -> pd.Series:
     return letters
 
 
-def _from_quiz(source: Source, test: PathTest, place: str) -> Responses:
+def _from_quiz(source: Source, table: pd.DataFrame, test: PathTest) -> Responses:
     """Answers name their paths, so neither the order of the questions nor their text matters."""
-    remedy = (
-        "Give the response sheet, Moodle's Responses report or Canvas's Student Analysis, and "
-        "name the test's folder with --test."
-    )
-    exam = read(source)
-    if exam.answers is None:
-        raise InputError(f"{place} has no columns for this test's paths. {remedy}")
     known = {spelling(name): name for name in test.key["question"]}
+    exam = _read_quiz(source, table, {*known, *map(spelling, published.CRITERION_CHOICES.values())})
+    assert exam.answers is not None
     ticks = pd.DataFrame(0.0, exam.answers.index, list(known.values()))
     choices = pd.Series("", ticks.index)
     for _, cells in exam.answers.fillna("").items():
-        chosen = cells.map(_paths_in)
-        named = set().union(*chosen)
-        if (
-            named
-            and named <= _CHOICES.keys() - published.CRITERION_CHOICES.keys()
-            and (chosen.map(len).max() == 1)
-        ):
-            choices = _letters(chosen.map("".join), place)
+        chosen = [_paths_in(cell) for cell in cells]
+        named = set[str]().union(*chosen)
+        if named <= _CHOICES.keys() and max(map(len, chosen)) == 1:
+            choices = _letters(pd.Series(map("".join, chosen), ticks.index), source.name)
         elif named & known.keys():
-            if foreign := sorted(named - known.keys()):
-                raise InputError(
-                    f"{place} has the answer {foreign[0].upper()}, which this test does not "
-                    f"offer. {remedy}"
-                )
+            if foreign := named - known.keys():
+                raise _other_test(source, f"the answer {min(foreign).upper()}, which is not one")
             for path in named:
-                ticks[known[path]] = chosen.map(lambda paths, path=path: float(path in paths))
-    if not ticks.any(axis=None):
-        raise InputError(f"{place} holds none of this test's paths. {remedy}")
+                ticks[known[path]] = [float(path in paths) for paths in chosen]
+    if not ticks.to_numpy().any():
+        raise _other_test(source, "none")
+    notes = [note for note in exam.notes if note.kind in ("left-out", "ids")]
     for problem in test.problems:
         columns = list(problem.key)
         ticks.loc[~ticks[columns].any(axis=1), columns] = np.nan
-    notes = tuple(note for note in exam.notes if note.kind in ("left-out", "ids"))
-    return Responses(test, ticks, choices, notes)
+    for question in questions(test):
+        columns = list(question.choices)
+        if not question.single and ticks[columns].sum().sum() == 0:
+            ticks[columns] = np.nan
+            notes.append(Note("missing", f"Nobody answered {question.title}, so it is left out."))
+    return Responses(test, ticks, choices, tuple(notes))
+
+
+def _read_quiz(source: Source, table: pd.DataFrame, known: set[str]) -> Exam:
+    commonest = {}
+    for name, cells in table.items():
+        answers = [cell for cell in cells.value_counts().index if _paths_in(cell)]
+        listed = sum(_paths_in(answer) <= known for answer in answers)
+        if listed > len(answers) / 2 or (answers and name == CRITERION):
+            commonest[name] = answers[0]
+    if not commonest.keys() - {CRITERION}:
+        raise _other_test(source, "none")
+    with suppress(InputError):
+        if (exam := read(source)).answers is not None:
+            return exam
+    # Without right answers or marks the general reader wants a key; its scores are not used.
+    return read(source, key=commonest)
+
+
+def _other_test(source: Source, what: str) -> InputError:
+    return InputError(
+        f"{source.name} has {what} of this test's paths. Give the response sheet, Moodle's "
+        "Responses report or Canvas's Student Analysis, and name the test's folder with --test."
+    )
 
 
 def _paths_in(answer: str) -> set[str]:
-    return set(map(spelling, re.split("[;,]", html.unescape(answer)))) - {"", "-"}
+    return set(map(spelling, re.split("[;,]", answer))) - {"", "-"}

@@ -16,6 +16,7 @@ from examlens.paths.instrument import PathTest, new_test
 from examlens.paths.responses import Responses
 
 MOST_STUDENTS = 20_000
+SIMULATED_ID = r"sim\d+"
 BASE_RATES = {rule: fmean(rates) for rule, rates in published.BASE_RATES.items()}
 _SLIP, _STRONGEST = 0.03, 0.95
 # The paper reports only that LAN as path goes with failing the criterion; these sizes are assumed.
@@ -62,7 +63,7 @@ def matched_network(test: PathTest) -> Network:
             leaks[name, ""] = fmean(error.leak for error in alike)
             for rule in problem.causes.get(problem.options[name], ()):
                 strengths[rule, name, ""] = fmean(e.strength for e in alike if rule in e.causes)
-    return build_network(test.links.assign(answer=""), BASE_RATES, leaks, strengths)
+    return build_network(test.links, BASE_RATES, leaks, strengths)
 
 
 def simulate(
