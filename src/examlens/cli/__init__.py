@@ -13,6 +13,7 @@ from examlens.cli.paths import app as paths
 from examlens.cli.irt import irt
 from examlens.cli.report import report
 from examlens.cli.scores import scores
+from examlens.cli.serve import serve
 from examlens.cli.study import study
 from examlens.errors import ExamlensError
 
@@ -24,6 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich alone would double the time that --help takes.
 )
 app.command()(report)
+app.command()(serve)
 app.command()(inspect)
 app.command()(scores)
 app.command()(irt)

@@ -4,6 +4,7 @@ EM is slow only along the few directions in which abilities hide most of the inf
 memory BFGS, with the complete-data curvature as its first guess, learns those in a few steps.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,11 +14,15 @@ from examlens.arrays import Floats, Ints
 from examlens.errors import LimitError
 
 Solver = Callable[[Floats], Floats]
+Derivatives = tuple[Floats, Callable[[], Solver]]
+"""A gradient, and a function that builds the solver for the curvature at the same place."""
 
 MOST_ERRORS = 6000
 _MEMORY = 40
 _MOST_STEPS = 500
 _SMALLEST_STEP = 1e-7
+_REVISE_EVERY = 8
+_LARGE_GAIN = 5.0
 
 
 class Point(NamedTuple):
@@ -75,15 +80,11 @@ def ascend(
 
     `revise` may make the objective more accurate, and then returns the point evaluated again.
     """
-    memory = _Memory(len(point.parameters))
-    solve = point.curvature()
-    gain_at_refresh = np.inf
-    for count in range(_MOST_STEPS):
+    memory, solve = _Memory(len(point.parameters)), point.curvature()
+    for count in range(1, _MOST_STEPS):
         direction = memory.direction(point.gradient, solve)
         gain = float(direction @ point.gradient) / 2
-        if count == 0:
-            gain_at_refresh = gain
-        if gain < tolerance:
+        if abs(gain) < tolerance:
             revised = revise(point)
             if revised is point:
                 return point, True
@@ -91,23 +92,19 @@ def ascend(
             continue
         found = _search_line(objective, point, direction, gain, tolerance)
         if found is None:
-            if memory.count == 0 and gain_at_refresh == gain:
-                return point, False
-            memory.count = 0
-            solve = point.curvature()
-            gain_at_refresh = float(solve(point.gradient) @ point.gradient) / 2
+            if memory.count == 0:
+                break
+            memory.count, solve = 0, point.curvature()
             continue
         memory.add(found.parameters - point.parameters, point.gradient - found.gradient)
         # The curvature changes little once the parameters have almost stopped moving.
-        moved = found.value - point.value > REFRESH or count % 8 == 7
+        if count % _REVISE_EVERY == 0:
+            found = revise(found)
+            solve = found.curvature()
+        elif found.value - point.value > _LARGE_GAIN:
+            solve = found.curvature()
         point = found
-        if moved:
-            point = revise(point) if count % 8 == 7 else point
-            solve = point.curvature()
     return point, False
-
-
-REFRESH = 5.0
 
 
 def _search_line(
@@ -115,15 +112,15 @@ def _search_line(
 ) -> Point | None:
     """The first point along `direction` that is not lower, shortening the step as needed."""
     length = 1.0
-    while length > _SMALLEST_STEP:
+    while length > _SMALLEST_STEP and gain > 0:
         trial = objective(point.parameters + length * direction)
-        if trial is None:
+        if trial is None or not math.isfinite(trial.value):
             length /= 2
         elif trial.value > point.value - noise * length:
             return trial
         else:
-            promised = 2 * gain * length
-            length *= max(0.1, promised / (2 * (promised + point.value - trial.value)))
+            promised, loss = 2 * gain * length, point.value - trial.value
+            length *= max(0.1, promised / (2 * (promised + loss)))
     return None
 
 
@@ -152,4 +149,5 @@ def standard_errors(objective: Callable[[Floats], Point], parameters: Floats, fr
         row[:] = (gradient - objective(moved).gradient[free]) / step
     curvatures, directions = np.linalg.eigh((information + information.T) / 2)
     # A direction that the data leave open makes the error of each parameter along it huge.
-    return np.sqrt(directions**2 @ (1 / np.maximum(curvatures, 1e-12)))
+    errors: Floats = np.sqrt(directions**2 @ (1 / np.maximum(curvatures, 1e-12)))
+    return errors

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -161,7 +162,9 @@ class IrtModel(Result):
             path, FORMAT, VERSION, {"model": self.model, **body, "parameters": parameters}
         )
 
-    def _summarise_totals(self, other: Any, summarise: Any, columns: list[Any]) -> pd.DataFrame:
+    def _summarise_totals(
+        self, other: Any, summarise: Callable[[Floats, Floats], Floats], columns: list[Any]
+    ) -> pd.DataFrame:
         core = self._categorical("distribution of totals")
         students, points = self._align(other)
         lattice, taken = TotalLattice.of(core), ~np.isnan(points)
@@ -171,7 +174,7 @@ class IrtModel(Result):
             mine = taken[part][:, self.varying]
             chances = lattice.distribution(core.posterior(self.evidence(points[part])), mine)
             parts.append(summarise((lattice.totals(mine) + fixed[part, None]).round(9), chances))
-        values = np.where(taken.any(axis=1)[:, None], np.concatenate(parts), np.nan)
+        values = np.where(taken.any(axis=1, keepdims=True), np.concatenate(parts), np.nan)
         return pd.DataFrame(values, students, columns)
 
     def _categorical(self, what: str) -> CategoricalModel:
@@ -183,9 +186,9 @@ class IrtModel(Result):
         questions = self.questions[self.varying[core.levels.question]]
         return pd.MultiIndex.from_arrays([questions, core.values], names=["question", "score"])
 
-    def _ability_index(self, abilities: ArrayLike | None) -> pd.Index:
+    def _ability_index(self, abilities: ArrayLike | None) -> pd.Index[float]:
         values = np.linspace(*self.core.ability_range, 61) if abilities is None else abilities
-        return pd.Index(np.atleast_1d(np.asarray(values, dtype=float)), name="ability")
+        return pd.Index(np.ravel(values).tolist(), dtype=float, name="ability")
 
     def _align(self, other: Any) -> tuple[pd.Index, Floats]:
         """Another exam's students, and their points on this model's questions."""

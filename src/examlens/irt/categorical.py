@@ -14,13 +14,13 @@ from examlens.arrays import Floats, Ints
 from examlens.errors import LimitError
 from examlens.irt.ascent import standard_errors
 from examlens.irt.levels import Codes, Levels
-from examlens.irt.marginal import Likelihood, Terms, grid
+from examlens.irt.marginal import Likelihood, Terms, grid, usual_reach
 from examlens.irt.model import Abilities, Errors, Estimate, Forecast, Model, Scores, chunks
 from examlens.irt.quadrature import indicators
 from examlens.irt.start import Answers
 
 MOST_LEVELS = 200_000
-STEEP = 3.0
+_DOMINANT_INFORMATION = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +67,18 @@ class CategoricalModel(Model):
         levels, count = answers.levels, len(slopes)
         ends = levels.values[levels.starts], levels.values[levels.ends - 1]
         start = cls(
-            *ends, levels.values, levels.sizes, slopes, intercepts, grid(len(answers.codes))
+            *ends,
+            levels.values,
+            levels.sizes,
+            slopes,
+            intercepts,
+            grid(usual_reach(len(answers.codes))),
         )
         vars(start)["levels"] = levels  # Keeps the index arrays that are already worked out.
         likelihood = Likelihood(start, answers, start.nodes)
         point, converged = likelihood.maximise(start.parameters)
         loglik, (ability, se) = likelihood.loglik, likelihood.quadrature.abilities()
-        unbounded = likelihood.peaks > STEEP
+        unbounded = likelihood.peaks > _DOMINANT_INFORMATION
         if cls.can_diverge:
             unbounded = likelihood.unbounded(point, np.append(np.arange(count), levels.question))
             intercepts = point.parameters[count:]
@@ -81,11 +86,6 @@ class CategoricalModel(Model):
         slopes = point.parameters[:count]
         fitted = replace(
             start, slopes=slopes, intercepts=intercepts, nodes=likelihood.quadrature.nodes
-        )
-        STATS.update(
-            evals=likelihood.evaluations,
-            Q=len(fitted.nodes),
-            blocks=len(likelihood.quadrature.blocks),
         )
         # The likelihood cannot tell ability from its mirror image.
         if slopes @ (answers.rank_spread * answers.answered) < 0:
@@ -111,7 +111,8 @@ class CategoricalModel(Model):
         levels, count = self.levels, len(self.slopes)
         likelihood = Likelihood(self, Answers(levels, levels.encode(points)), self.nodes)
         likelihood.at(self.parameters)  # The first pass places the windows.
-        free = np.append(np.arange(count), count + levels.upper)[: self.count_parameters()]
+        free = np.append(np.arange(count), count + levels.upper)
+        free = free[free < len(self.parameters)]
         se = standard_errors(likelihood.at, self.parameters, free)
         question = np.append(np.arange(count), levels.question)[free]
         names = ["slope"] * count + ["intercept"] * (len(free) - count)
@@ -180,9 +181,6 @@ class CategoricalModel(Model):
             ranks = levels.total((passed < draws[levels.question]).astype(float)).T.astype(int)
             points[part] = self.values[levels.starts + np.minimum(ranks, self.sizes - 1)]
         return points
-
-
-STATS = {}
 
 
 def _normalise(log_weights: Floats) -> Floats:

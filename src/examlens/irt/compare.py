@@ -113,7 +113,9 @@ def _certain(score: float, points: Floats, outcomes: Floats) -> Predictive:
     cuts = (outcomes[1:] + outcomes[:-1]) / 2
     at_most = np.tile(np.arange(len(outcomes)) >= cuts.searchsorted(score), (len(students), 1))
     mean = np.full(len(students), score)
-    return Predictive(students, outcomes, cuts.searchsorted(points[students]), mean, at_most * 1.0)
+    return Predictive(
+        students, outcomes, cuts.searchsorted(points[students]), mean, at_most.astype(float)
+    )
 
 
 def _score(forecast: Predictive, points: Floats) -> Floats:

@@ -55,9 +55,8 @@ def fit_irt(exam: Any, model: str = "glnm") -> IrtFit:
     notes = []
     if len(varying) < len(questions):
         scores = scores.select(varying)
-        notes.append(
-            f"Left out of the fit, since their scores do not vary: {_list(questions.delete(varying))}."
-        )
+        constant = _list(questions.delete(varying))
+        notes.append(f"Left out of the fit, since their scores do not vary: {constant}.")
 
     estimate = _fit_present(family, scores)
     originals = np.arange(len(varying))

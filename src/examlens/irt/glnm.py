@@ -12,13 +12,21 @@ import numpy as np
 from scipy.special import logit, ndtr, ndtri
 
 from examlens.arrays import Floats, squeeze
+from examlens.irt.ascent import Derivatives, Solver
 from examlens.irt.categorical import CategoricalModel
 from examlens.irt.levels import Levels
 from examlens.irt.marginal import Terms
 from examlens.irt.model import Estimate, Scores
 from examlens.irt.start import Answers
 
-P = dict(w=4.0, sd=0.35, m=0.8, msd=1.0, flat=0.1)
+PRIOR_STUDENTS = 5.0
+"""How many imaginary students join each question's observed distribution."""
+_FLAT_SHARE = 0.3
+SLOPE_SPREAD = 0.22
+"""The prior standard deviation of slopes, as a share of the exam's mean slope."""
+_FLOOR = 0.15
+"""Added to the squared mean slope, so that an exam of noise still has a spread."""
+_USUAL_SLOPE, _USUAL_SLOPE_SPREAD = 1.0, 0.5
 _MOST_OBSERVED_LEVELS = 400
 _MOST_UNSEEN_LEVELS = 20
 _FAR = 37.0
@@ -40,6 +48,7 @@ class Glnm(CategoricalModel):
         thresholds = np.zeros(len(levels))
         thresholds[levels.upper] = ndtri(below)
         slopes = answers.probit_slopes(below)
+        # Pooling the first guesses, as the prior will, saves a step in small classes.
         weight = answers.answered / (answers.answered + 30)
         slopes = weight * slopes + (1 - weight) * slopes.sum() / len(slopes)
         return cls.climb(answers, slopes, thresholds)
@@ -48,13 +57,10 @@ class Glnm(CategoricalModel):
     def parameters(self) -> Floats:
         return self.slopes
 
-    def count_parameters(self) -> int:
-        return len(self.slopes)
-
     def describe(self) -> dict[str, Floats]:
         loadings = self.slopes / np.sqrt(1 + self.slopes**2)
         middle = self.values > ((self.low + self.high) / 2)[self.levels.question]
-        first_above = self.levels.ends - self.levels.total(middle * 1.0).astype(int)
+        first_above = self.levels.ends - self.levels.total(middle.astype(float)).astype(int)
         difficulty = self.intercepts[first_above] / loadings
         return {"slope": self.slopes, "difficulty": difficulty, "loading": loadings}
 
@@ -82,29 +88,36 @@ class Glnm(CategoricalModel):
         table += tails[1:] - tails[:-1]
         np.maximum(table, 1e-300, out=table)
 
-        count = len(parameters)
-        pooled = (parameters.sum() / P["sd"] ** 2 + P["m"] / P["msd"] ** 2) / (
-            count / P["sd"] ** 2 + 1 / P["msd"] ** 2
-        )
-        pull = (parameters - pooled) / P["sd"] ** 2
-        penalty = (pull @ (parameters - pooled) + ((pooled - P["m"]) / P["msd"]) ** 2) / 2
+        penalty, pull, variance = _slope_prior(parameters)
 
-        def derivatives(counts: Floats):  # type: ignore[no-untyped-def]
+        def derivatives(counts: Floats) -> Derivatives:
             speed = (self.intercepts * slopes / scale)[upper, None] - nodes
             tails[upper] = np.exp(-0.5 * distance * distance) * speed
             score = (tails[1:] - tails[:-1]) / table
             weighted = counts * score
             gradient = levels.total(weighted @ basis[0]) / (2 * np.pi) ** 0.5 - pull
 
-            def curvature():  # type: ignore[no-untyped-def]
-                information = (
-                    levels.total(np.vecdot(weighted, score)) / (2 * np.pi) + 1 / P["sd"] ** 2
-                )
-                return lambda gradient: gradient / information
+            def curvature() -> Solver:
+                information = levels.total(np.vecdot(weighted, score)) / (2 * np.pi)
+                return lambda gradient: gradient / (information + 1 / variance)
 
             return gradient, curvature
 
         return Terms(np.log(table), derivatives, penalty)
+
+
+def _slope_prior(slopes: Floats) -> tuple[float, Floats, float]:
+    """The negative log prior, its gradient, and the prior variance of a slope.
+
+    The spread grows with the mean slope. A fixed one would reward shrinking all slopes and
+    stretching the abilities, which distorts the scale when questions outnumber students.
+    """
+    mean = slopes.sum() / len(slopes)
+    gaps, surprise = slopes - mean, (mean - _USUAL_SLOPE) / _USUAL_SLOPE_SPREAD
+    variance = SLOPE_SPREAD**2 * (mean * mean + _FLOOR)
+    misfit = gaps @ gaps / variance
+    by_mean = surprise / _USUAL_SLOPE_SPREAD - misfit * mean / (mean * mean + _FLOOR)
+    return (misfit + surprise**2) / 2, gaps / variance + by_mean / len(slopes), variance
 
 
 def _support(scores: Scores) -> Levels:
@@ -146,7 +159,7 @@ def _shrunk_distribution(answers: Answers, scores: Scores) -> Floats:
     cuts = logit((squeezed[upper] + squeezed[upper - 1]) / 2)
     smooth = ndtr((cuts - mean[owner]) / spread[owner])
     # A flat part reaches the scores beyond the squeeze, where the logit-normal has no mass.
-    smooth += P["flat"] * (levels.ranks[upper] / levels.sizes[owner] - smooth)
-    weight = P["w"] / (P["w"] + answers.answered[owner])
+    smooth += _FLAT_SHARE * (levels.ranks[upper] / levels.sizes[owner] - smooth)
+    weight = PRIOR_STUDENTS / (PRIOR_STUDENTS + answers.answered[owner])
     below: Floats = weight * smooth + (1 - weight) * levels.share_below(answers.shares)
     return below

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from examlens.arrays import Floats
-from examlens.irt.ascent import Solver, with_expansion
+from examlens.irt.ascent import Derivatives, Solver, with_expansion
 from examlens.irt.categorical import CategoricalModel
 from examlens.irt.marginal import Terms
 from examlens.irt.model import Estimate, Scores
@@ -62,7 +62,7 @@ class Gpcm(CategoricalModel):
         sums = levels.total(odds)
         logits -= np.log(sums).repeat(self.sizes, axis=0)
 
-        def derivatives(counts: Floats):  # type: ignore[no-untyped-def]
+        def derivatives(counts: Floats) -> Derivatives:
             present = levels.total(counts)
             fitted = odds * (present / sums).repeat(self.sizes, axis=0)
             by_ability, by_level = basis @ (counts - fitted).T
@@ -87,19 +87,14 @@ class Gpcm(CategoricalModel):
         levels, count, ranks = self.levels, len(self.sizes), self._ranks
         basis = np.empty((len(nodes), _DEGREE + 1))
         basis[:, 0] = nodes
-        basis[:, 1:] = np.tanh(nodes / SCALE)[:, None] ** np.arange(1, _DEGREE + 1)
+        basis[:, 1:] = np.tanh(nodes / 3)[:, None] ** np.arange(1, _DEGREE + 1)
         # A level expected far less often than it occurs would otherwise leap past its optimum.
         totals = np.maximum(fitted.sum(axis=1), observed)
         sums = fitted @ basis
         sums[:, 0] *= ranks
         means = sums / totals[:, None]
-        scatter = (
-            np.einsum("iq,qr,qs->irs", present, basis, basis, optimize=False)
-            if False
-            else (
-                present @ (basis[:, :, None] * basis[:, None, :]).reshape(len(nodes), -1)
-            ).reshape(count, _DEGREE + 1, -1)
-        )
+        products = (basis[:, :, None] * basis[:, None, :]).reshape(len(nodes), -1)
+        scatter = (present @ products).reshape(count, _DEGREE + 1, -1)
         cross = fitted @ (basis * nodes[:, None]) * ranks[:, None]
         cross[:, 0] *= ranks
         scatter[:, 0] = scatter[:, :, 0] = levels.total(cross)
@@ -116,6 +111,3 @@ class Gpcm(CategoricalModel):
             return np.concatenate([step[:, 0], shifts])
 
         return solve
-
-
-SCALE = 4

@@ -10,7 +10,7 @@ from scipy.linalg.lapack import dpttrf, dpttrs
 from scipy.special import logit, ndtri
 
 from examlens.arrays import Floats
-from examlens.irt.ascent import Solver, with_expansion
+from examlens.irt.ascent import Derivatives, Solver, with_expansion
 from examlens.irt.categorical import CategoricalModel
 from examlens.irt.marginal import Terms
 from examlens.irt.model import Estimate, Scores
@@ -52,10 +52,10 @@ class Grm(CategoricalModel):
 
     @cached_property
     def _places(self) -> tuple[Floats, Floats, Floats]:
-        """Masks over levels: has a boundary below, has one above, and the two padded ends."""
+        """Masks over levels: 1 with a boundary below, 1 with one above, ∞ without both."""
         below = self.levels.ranks > 0
         above = np.append(below[1:], False)
-        return below * 1.0, above * 1.0, np.where(below & above, 0, np.inf)
+        return below.astype(float), above.astype(float), np.where(below & above, 0, np.inf)
 
     def terms(self, parameters: Floats, nodes: Floats) -> Terms | None:
         levels, count = self.levels, len(self.sizes)
@@ -66,17 +66,18 @@ class Grm(CategoricalModel):
         if gaps.min() <= 0:
             return None
         # σ(u) − σ(v) = σ(u)·σ(−v)·(1 − exp(v − u)), which loses no digits in either tail.
-        # A lowest level takes u = +∞; the next question's row then serves a highest level as v.
+        # A lowest level has u = +∞, and a highest level has no factor σ(−v).
         lines = np.array([slopes[levels.question], intercepts]) * has_lower
         lines[1] += _SAFE_EXPONENT * (1 - has_lower)
         basis = np.array([nodes, np.ones(len(nodes))])
         exponents = lines.T @ -basis
-        log_reach = np.log1p(odds := np.exp(np.minimum(exponents, _SAFE_EXPONENT, out=exponents)))
+        odds = np.exp(np.minimum(exponents, _SAFE_EXPONENT, out=exponents))
+        log_reach = np.log1p(odds)
         widths = -np.expm1(-gaps)
         log_table = np.log(widths)[:, None] - log_reach
         log_table[:-1] += (exponents[1:] - log_reach[1:]) * has_upper[:-1, None]
 
-        def derivatives(counts: Floats):  # type: ignore[no-untyped-def]
+        def derivatives(counts: Floats) -> Derivatives:
             reach = 1 / (1 + odds)
             beside = counts.copy()
             beside[1:] += counts[:-1]
@@ -89,7 +90,7 @@ class Grm(CategoricalModel):
             gradient = np.concatenate([by_slope, by_level * has_lower])
 
             def curvature() -> Solver:
-                weights = beside * odds * reach * reach @ nodes[:, None] ** np.arange(3)
+                weights = (beside * reach * (1 - reach)) @ nodes[:, None] ** np.arange(3)
                 solve = self._solver(weights.T, push / widths)
                 shift = np.concatenate([np.zeros(count), lines[0]])
                 stretch = np.concatenate([slopes, np.zeros(len(levels))])

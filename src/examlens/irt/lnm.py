@@ -14,11 +14,12 @@ from functools import cached_property
 
 import numpy as np
 
-from examlens.arrays import SQUEEZE_MARGIN, Floats, squeeze, unsqueeze
+from examlens.arrays import Floats, squeeze, unsqueeze
 from examlens.irt.continuous import ContinuousModel, logit_normal, without_gaps
 from examlens.irt.model import Abilities, Estimate, Forecast, Scores, chunks
 
-_EDGE = math.log(1 / SQUEEZE_MARGIN - 1)
+_EDGE = 4.0
+"""The logit that every curve passes within the grid; the training scores lie within ±2.95."""
 _STEP = 0.035
 _SIDE = 4
 _OFFSETS = np.arange(-_SIDE, _SIDE + 1)
@@ -44,7 +45,7 @@ class Lnm(ContinuousModel):
         model = cls(scores.low, scores.high, mu, sigma, np.ones(len(mu)))
         ability, unit_se, squares = model._solve(scores.points)
         freedom = np.count_nonzero(~np.isnan(scores.points)) - len(ability)
-        noise = math.sqrt(max(squares.sum(), 0) / max(freedom, 1))
+        noise = math.sqrt(max(squares.sum(), 0) / max(int(freedom), 1))
         return Estimate(
             replace(model, noise=model.noise * noise), Abilities(ability, unit_se * noise)
         )
@@ -68,7 +69,9 @@ class Lnm(ContinuousModel):
         unit = 8 / self.sigma.max()
         reach = ((-_EDGE - self.mu) / self.sigma).min(), ((_EDGE - self.mu) / self.sigma).max()
         first, last = (math.asinh(end / unit) / _STEP for end in reach)
-        places = np.arange(math.floor(first) - _SIDE, math.ceil(last) + _SIDE + 1) * _STEP
+        places = (
+            np.arange(math.floor(first) - _SIDE, math.ceil(last) + _SIDE + 1, dtype=float) * _STEP
+        )
         curves = self._curves(unit * np.sinh(places))
         slopes = curves * (1 - curves) * self.sigma
         bend = (slopes * (slopes + self.sigma)).sum(axis=1)
@@ -76,7 +79,7 @@ class Lnm(ContinuousModel):
         return _Grid(unit, places, curves, slack)
 
     def _squeezed(self, points: Floats) -> tuple[Floats, Floats | None]:
-        return without_gaps(squeeze(np.clip(points, self.low, self.high), self.low, self.high))
+        return without_gaps(squeeze(points, self.low, self.high))
 
     def _solve(self, points: Floats) -> Floats:
         """Rows of abilities, standard errors for unit noise, and sums of squared errors."""
@@ -131,9 +134,14 @@ class _Grid:
         """Each student's best ability and its error. One with no scores gets ability 0."""
         count = errors.shape[1]
         falling = errors[_SIDE - 1 : -_SIDE] > errors[_SIDE : 1 - _SIDE]
+        # A new score far beyond the training range can put the least error at the grid's end.
+        falling[0], falling[-1] = True, False
         nodes, students = np.divmod(np.flatnonzero(falling[:-1] > falling[1:]), count)
         nodes += _SIDE
-        close = errors[nodes, students] - self.slack[nodes] <= errors.min(axis=0)[students]
+        close = (
+            errors[nodes, students] - self.slack[nodes]
+            <= errors[_SIDE:-_SIDE].min(axis=0)[students]
+        )
         nodes, students = nodes[close], students[close]
         around = errors.take((nodes + _OFFSETS[:, None]) * count + students)
         polynomials = _DERIVATIVES @ around
@@ -141,15 +149,16 @@ class _Grid:
         value, slope, bend = polynomials[:, 0]
         for _ in range(30):
             step = slope / np.maximum(bend, np.abs(slope) + 1e-300)
-            offset = np.minimum(np.maximum(offset - step, -1), 1)
+            before, offset = offset, np.minimum(np.maximum(offset - step, -1), 1)
             powers = np.ones(around.shape)
             for degree in range(1, len(_OFFSETS)):
                 np.multiply(powers[degree - 1], offset, out=powers[degree])
             value, slope, bend = np.einsum("kdc,dc->kc", polynomials, powers)
-            if np.abs(step).max(initial=0) < 1e-4:
+            if np.abs(offset - before).max() < 1e-4:
                 break
         least, ability = np.full(count, np.inf), np.zeros(count)
         np.minimum.at(least, students, value)
         best = value == least[students]
         ability[students[best]] = self.unit * np.sinh(self.places[nodes] + offset * _STEP)[best]
-        return ability, np.where(np.isinf(least), 0, least)
+        ability[np.abs(errors[0]) + np.abs(errors[-1]) < 1e-12] = 0
+        return ability, least

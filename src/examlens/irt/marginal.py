@@ -8,16 +8,22 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from examlens.arrays import Bools, Floats
-from examlens.irt.ascent import Point, Solver, ascend
+from examlens.arrays import Bools, Floats, Ints
+from examlens.irt.ascent import Derivatives, Point, ascend
 from examlens.irt.levels import Levels
 from examlens.irt.quadrature import Quadrature
 from examlens.irt.start import Answers
 
 _WIDEST_SPACING = 0.6
-_SPACING_IN_SDS = 1.25
+_TOLERANCE = 3e-5
+_SPACING_IN_SDS = 1.15
+_SLACK = 1.1
+_END_MASS = 3e-3
+_FARTHEST = 8.0
 _MOST_NODES = 1201
-_STEEP_INFORMATION = 15.0
+_MOST_SUSPECTS = 8
+_STEEP_INFORMATION = 10.0
+_RESOLVED_INFORMATION = 100.0
 
 
 class Terms(NamedTuple):
@@ -25,7 +31,7 @@ class Terms(NamedTuple):
 
     log_table: Floats
     """Levels x nodes: log probabilities."""
-    derivatives: Callable[[Floats], tuple[Floats, Callable[[], Solver]]]
+    derivatives: Callable[[Floats], Derivatives]
     """From expected counts to the objective's gradient and its complete-data curvature."""
     penalty: float = 0.0
 
@@ -38,28 +44,24 @@ class Categorical(Protocol):
 
 
 class Likelihood:
-    """One exam's marginal likelihood, on a grid kept fine enough for the current parameters."""
+    """One exam's marginal likelihood, on a grid kept fine and wide enough for the parameters."""
 
     def __init__(self, model: Categorical, answers: Answers, nodes: Floats) -> None:
-        self.model, self.answers = model, answers
-        self.quadrature = Quadrature(answers)
-        self.quadrature.use(nodes)
-        self.tolerance = TOL * max(1, len(answers.codes) / 5000)
-        self.exposure = answers.answered / len(answers.codes)
+        self.model, self.students = model, len(answers.codes)
+        self.quadrature = Quadrature(answers, nodes)
+        self.exposure = answers.answered / self.students
         if not answers.complete:
             # The narrowest posterior belongs to the student who answered most.
             most = np.count_nonzero(answers.codes < len(answers.levels), axis=1).max()
             self.exposure = np.minimum(1, self.exposure * most / self.exposure.sum())
-        self.evaluations = 0
 
     def __call__(self, parameters: Floats) -> Point | None:
         terms = self.model.terms(parameters, self.quadrature.nodes)
         if terms is None:
             return None
-        self.evaluations += 1
-        self.loglik, counts = self.quadrature.expect(terms.log_table)
+        self.loglik, self.counts = self.quadrature.expect(terms.log_table)
         self.last, self.log_table = parameters, terms.log_table
-        return Point(parameters, self.loglik - terms.penalty, *terms.derivatives(counts))
+        return Point(parameters, self.loglik - terms.penalty, *terms.derivatives(self.counts))
 
     def at(self, parameters: Floats) -> Point:
         """Evaluate at parameters that are known to be valid."""
@@ -71,46 +73,60 @@ class Likelihood:
         """Climb from `start`, and leave this object evaluated at the end point."""
         terms = self.model.terms(start, self.quadrature.nodes)
         assert terms is not None
-        self._refine(terms.log_table, slack=1)
-        point, converged = ascend(self, self.at(start), self.tolerance, self._revise)
+        self._regrid(self._needed_spacing(terms.log_table), usual_reach(self.students))
+        tolerance = _TOLERANCE * max(1, self.students / 5000)
+        point, converged = ascend(self, self.at(start), tolerance, self._revise)
         return (point if self.last is point.parameters else self.at(point.parameters)), converged
 
     def _revise(self, point: Point) -> Point:
-        return self.at(point.parameters) if self._refine(self.log_table, slack=1.1) else point
+        nodes, needed = self.quadrature.nodes, self._needed_spacing(self.log_table)
+        spacing, reach = nodes[1] - nodes[0], nodes[-1]
+        students_at_ends = self.counts[:, [0, -1]].sum() / self.exposure.sum()
+        if students_at_ends > _END_MASS and reach < _FARTHEST:
+            self._regrid(min(spacing, needed), reach + 1)
+        elif spacing > needed * _SLACK and len(nodes) < self._most_nodes:
+            self._regrid(needed / _SLACK, reach)
+        else:
+            return point
+        return self.at(point.parameters)
 
-    def _refine(self, log_table: Floats, slack: float) -> bool:
-        """Space the nodes by the narrowest posterior, if they are too far apart."""
+    @property
+    def _most_nodes(self) -> int:
+        """Only slopes on their way to infinity ask a small class for more than this."""
+        return min(_MOST_NODES, 61 + 10 * self.students)
+
+    def _regrid(self, spacing: float, reach: float) -> None:
+        spacing = max(min(spacing, _WIDEST_SPACING), reach / (self._most_nodes // 2))
+        self.quadrature.use(grid(reach, spacing))
+
+    def _needed_spacing(self, log_table: Floats) -> float:
+        """A little more than the standard deviation of the narrowest posterior."""
         nodes = self.quadrature.nodes
-        spacing = nodes[1] - nodes[0]
         bend = log_table[:, 1:-1] * 2 - log_table[:, 2:] - log_table[:, :-2]
-        information = self.model.levels.total(np.exp(log_table[:, 1:-1]) * bend) / spacing**2
-        self.peaks = information.max(axis=1)
-        if self.peaks.max() > 100:
+        information = self.model.levels.total(np.exp(log_table[:, 1:-1]) * bend)
+        information /= (nodes[1] - nodes[0]) ** 2
+        self.peaks, self.resolved = information.max(axis=1), _RESOLVED_INFORMATION
+        if self.peaks.max() > self.resolved:
             # A slope on its way to infinity would otherwise ask for ever more nodes.
-            information = np.minimum(
-                information, 100 + 4 * np.sort(self.peaks)[(len(self.peaks) - 1) // 2]
-            )
-        needed = _SPACING_IN_SDS / math.sqrt(1 + (self.exposure @ information).max())
-        if spacing <= needed * slack or len(nodes) >= _MOST_NODES:
-            return False
-        self.quadrature.use(grid(len(self.answers.codes), needed * (1 if slack == 1 else 0.9)))
-        return True
+            self.resolved += 4 * float(np.quantile(self.peaks, 0.5, method="lower"))
+            information = np.minimum(information, self.resolved)
+        return _SPACING_IN_SDS / math.sqrt(1 + (self.exposure @ information).max())
 
-    def unbounded(self, point: Point, owners: Floats) -> Bools:
-        """The questions that fit no worse when made twice as steep."""
-        found = np.zeros(len(self.peaks), dtype=bool)
-        steep = np.flatnonzero(self.peaks > _STEEP_INFORMATION)
-        for question in steep:
+    def unbounded(self, point: Point, owners: Ints) -> Bools:
+        """The questions that are too steep for the grid, or fit no worse when twice as steep."""
+        found: Bools = self.peaks > self.resolved
+        suspects = np.flatnonzero(~found & (self.peaks > _STEEP_INFORMATION))
+        for question in suspects[self.peaks[suspects].argsort()[-_MOST_SUSPECTS:]]:
             sharper = self.at(point.parameters * np.where(owners == question, 2, 1))
             found[question] = sharper.value > point.value - 0.01
         return found
 
 
-TOL = 1e-4
+def usual_reach(students: int) -> float:
+    """Well past the most extreme ability among so many students."""
+    return math.sqrt(2 * math.log(max(students, 100))) + 1.9
 
 
-def grid(students: int, spacing: float = _WIDEST_SPACING) -> Floats:
-    """Even nodes that reach well past the most extreme of so many students."""
-    reach = math.sqrt(2 * math.log(max(students, 100))) + 1.7
-    half = min(math.ceil(reach / spacing), _MOST_NODES // 2)
-    return np.arange(-half, half + 1) * max(spacing, reach / half)
+def grid(reach: float, spacing: float = _WIDEST_SPACING) -> Floats:
+    half = math.ceil(reach / spacing - 1e-9)
+    return np.linspace(-half * spacing, half * spacing, 2 * half + 1)

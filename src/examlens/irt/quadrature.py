@@ -16,7 +16,8 @@ from examlens.irt.start import Answers
 _EDGE_MASS = 2e-6
 _UNDERFLOW = 1e-200
 _DENSE_LEVELS_PER_ANSWER = 5
-_DENSE_CELLS = 4_000_000
+_MOST_DENSE_CELLS, _ALWAYS_DENSE_CELLS = 4_000_000, 30_000
+_BLOCK_CELLS, _BLOCK_PATTERNS = 15_000, 4000
 
 
 def normal_weights(nodes: Floats) -> Floats:
@@ -47,109 +48,98 @@ class _Block:
         self.answers = indicators(codes, levels, dense=dense)
         self.transposed = self.answers.T
         self.repeats = repeats
-        self.students = float(repeats.sum())
-        self.window = slice(0)
+        self.students = repeats.sum()
         self.underflows = False
 
-    def integrate(self, log_table: Floats, prior: Floats) -> tuple[float, Floats]:
+    def integrate(self, log_table: Floats, prior: Floats, window: slice) -> tuple[float, Floats]:
         """The log-likelihood within the window, and the expected count of each level there."""
-        weights = prior[self.window]
-        joint = self.answers @ log_table[:, self.window]
+        joint = self.answers @ log_table[:, window]
         loglik = 0.0
         if self.underflows:
             peaks = joint.max(axis=1)
             joint -= peaks[:, None]
             loglik = self.repeats @ peaks
-        self.likelihood = np.exp(joint, out=joint)
-        marginal = joint @ weights
+        marginal = np.exp(joint, out=joint) @ prior[window]
         if not self.underflows and marginal.min() < _UNDERFLOW:
             self.underflows = True
-            return self.integrate(log_table, prior)
-        self.scale = self.repeats / marginal
-        joint *= self.scale[:, None]
-        return loglik + self.repeats @ np.log(marginal), (self.transposed @ joint) * weights
+            return self.integrate(log_table, prior, window)
+        joint *= (self.repeats / marginal)[:, None]
+        self.likelihood, self.window = joint, window
+        return loglik + self.repeats @ np.log(marginal), (self.transposed @ joint) * prior[window]
 
-    def mass(self, prior: Floats) -> Floats:
-        """The mean posterior of the block's students, after `integrate`."""
-        mass: Floats = np.ones(len(self.repeats)) @ self.likelihood * prior[self.window]
-        return mass / self.students
+    def cover(self, log_table: Floats, prior: Floats, window: slice) -> tuple[float, Floats]:
+        """Integrate, widening the window until its edges carry no mass."""
+        reach = 1
+        while True:
+            result = self.integrate(log_table, prior, window)
+            self.mass = np.ones(len(self.repeats)) @ self.likelihood * prior[window] / self.students
+            wider = slice(
+                max(0, window.start - reach * int(self.mass[0] > _EDGE_MASS)),
+                min(len(prior), window.stop + reach * int(self.mass[-1] > _EDGE_MASS)),
+            )
+            if wider == window:
+                return result
+            window, reach = wider, 2 * reach
+
+    def needed(self, nodes: int, spare: int) -> slice:
+        """The nodes that held mass in `cover`, with one more below and `spare` more above."""
+        held = np.flatnonzero(self.mass > _EDGE_MASS / 10) + self.window.start
+        return slice(max(0, int(held[0]) - 1), min(nodes, int(held[-1]) + 1 + spare))
 
 
 class Quadrature:
     """One exam's answers, arranged for repeated E-steps."""
 
-    def __init__(self, answers: Answers) -> None:
-        rough = answers.rough_abilities()
-        order = rough.argsort()
+    def __init__(self, answers: Answers, nodes: Floats) -> None:
+        order = answers.rough_abilities().argsort()
         codes = np.ascontiguousarray(answers.codes).take(order, axis=0)
         rows = codes.view(f"V{codes.shape[1] * codes.itemsize}").ravel()
         first = np.append(True, rows[1:] != rows[:-1])
         self.pattern = np.empty(len(order), dtype=np.intp)
         self.pattern[order] = first.cumsum() - 1
-        repeats = np.bincount(self.pattern).astype(float)
-        codes = codes[first]
+        repeats, codes = np.bincount(self.pattern).astype(float), codes[first]
         levels = len(answers.levels)
-        dense = (
-            levels * len(order) <= _DENSE_LEVELS_PER_ANSWER * answers.answered.sum()
-            or levels * len(codes) <= 30_000
-        ) and levels * len(codes) <= _DENSE_CELLS
-        count = max(1, round(max((codes.size / BLOCK) ** 0.6, len(codes) / 4000)))
+        cells = levels * len(codes)
+        well_filled = levels * len(order) <= _DENSE_LEVELS_PER_ANSWER * answers.answered.sum()
+        dense = cells <= (_MOST_DENSE_CELLS if well_filled else _ALWAYS_DENSE_CELLS)
+        # More blocks mean narrower windows, but each has a fixed cost.
+        count = max(1, round((codes.size / _BLOCK_CELLS) ** 0.6), len(codes) // _BLOCK_PATTERNS)
         size = -(-len(codes) // count)
         self.blocks = [
             _Block(codes[i : i + size], repeats[i : i + size], levels, dense)
             for i in range(0, len(codes), size)
         ]
+        self.use(nodes)
 
     def use(self, nodes: Floats) -> None:
         """Integrate on these nodes from now on."""
-        self.nodes = nodes
-        self.prior = normal_weights(nodes)
-        self.placed = False
+        self.nodes, self.prior = nodes, normal_weights(nodes)
+        self.windows: list[slice] = []
 
     def expect(self, log_table: Floats) -> tuple[float, Floats]:
         """The marginal log-likelihood, and the expected levels x nodes table of counts."""
-        last = len(self.nodes)
-        window = slice(0, last)
+        guess = slice(0, len(self.nodes))
         if len(self.blocks) == 1:
-            self.blocks[0].window = window
-            return self.blocks[0].integrate(log_table, self.prior)
+            return self.blocks[0].integrate(log_table, self.prior, guess)
         loglik, counts = 0.0, np.zeros(log_table.shape)
-        for block in self.blocks:
-            if not self.placed:
-                block.window = window
-            reach = 1 if self.placed else 3
-            while True:
-                part, part_counts = block.integrate(log_table, self.prior)
-                mass, window = block.mass(self.prior), block.window
-                block.window = slice(
-                    max(0, window.start - reach * int(mass[0] > _EDGE_MASS)),
-                    min(last, window.stop + reach * int(mass[-1] > _EDGE_MASS)),
-                )
-                if block.window == window:
-                    break
-                reach *= 2
+        for i, block in enumerate(self.blocks):
+            placed = i < len(self.windows)
+            part, expected = block.cover(
+                log_table, self.prior, self.windows[i] if placed else guess
+            )
             loglik += part
-            counts[:, window] += part_counts
-            block.used = window
-            if not self.placed:
-                held = (mass > _EDGE_MASS / 10).nonzero()[0] + window.start
-                block.window = slice(max(0, int(held[0]) - 1), min(last, int(held[-1]) + 2))
-                window = slice(block.window.start, min(last, block.window.stop + 3))
-        self.placed = True
+            counts[:, block.window] += expected
+            if placed:
+                self.windows[i] = block.window  # Never narrowed again, so the objective is steady.
+            else:
+                self.windows.append(block.needed(len(self.nodes), spare=1))
+                guess = block.needed(len(self.nodes), spare=4)
         return loglik, counts
 
     def abilities(self) -> tuple[Floats, Floats]:
         """Each student's posterior mean and standard deviation at the last E-step."""
         powers = self.prior[:, None] * self.nodes[:, None] ** np.arange(3)
-        moments = np.concatenate(
-            [
-                block.likelihood @ powers[getattr(block, "used", block.window)]
-                for block in self.blocks
-            ]
-        )
+        moments = np.concatenate([block.likelihood @ powers[block.window] for block in self.blocks])
         mean = moments[:, 1] / moments[:, 0]
         spread = np.sqrt(np.maximum(moments[:, 2] / moments[:, 0] - mean * mean, 0))
         return mean[self.pattern], spread[self.pattern]
-
-
-BLOCK = 8000

@@ -26,7 +26,7 @@ def rough_loadings(standard: Floats, seen: Floats | None) -> Floats:
         # One imaginary student keeps a question with no partners at its first guess.
         fitted = ((standard @ loadings) @ standard - own * loadings + 0.5) / (weight + 1)
         loadings = (loadings + fitted) / 2
-    return np.minimum(np.maximum(loadings, -_MOST_CORRELATION), _MOST_CORRELATION)
+    return loadings.clip(-_MOST_CORRELATION, _MOST_CORRELATION)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ theirs. Mixing those over the posterior and transforming back is exact for total
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +37,10 @@ class TotalLattice:
         if span < step * _MOST_POINTS:
             return cls(model, step, round(span / step) + 1, 0)
         margin = 6
-        return cls(model, span / (_MOST_POINTS - 2 * margin - 1), _MOST_POINTS, margin)
+        finest = span / (_MOST_POINTS - 2 * margin - 2)
+        decade = 10.0 ** math.floor(math.log10(finest))
+        step = next(decade * round_ for round_ in (1, 2, 2.5, 5, 10) if decade * round_ >= finest)
+        return cls(model, step, math.ceil(span / step) + 2 * margin + 1, margin)
 
     def totals(self, taken: Bools) -> Floats:
         """Students x positions: the total at each position, within what their questions award."""

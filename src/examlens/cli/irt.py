@@ -1,0 +1,63 @@
+"""`examlens irt`: an item response model, or a comparison of all of them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from examlens.cli.options import Json
+from examlens.cli.reading import reads_exam
+
+if TYPE_CHECKING:
+    from examlens.exam import Exam
+
+
+@reads_exam
+def irt(
+    exam: "Exam",
+    inputs: list[Path],
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="glnm, gpcm, grm, crm, lnm or baseline.")
+    ] = "glnm",
+    compare: Annotated[
+        bool, typer.Option("--compare", help="Compare all models on held-out students.")
+    ] = False,
+    details: Annotated[
+        bool,
+        typer.Option("--details", help="Add standard errors, item and person fit, and dependence."),
+    ] = False,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the fitted model as JSON.")
+    ] = None,
+    load: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Score the students with a saved model.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Estimate each question's slope and difficulty, and each student's ability."""
+    import examlens as el
+    from examlens.cli.render import show
+    from examlens.files import check_outputs
+
+    if (compare or load) and sum(map(bool, (compare, load, details, save))) > 1:
+        raise el.InputError("--compare and --load each stand alone. Run one job at a time.")
+    if compare:
+        show({"comparison": el.compare_irt(exam)}, as_json, title=exam.title)
+        return
+    if load:
+        saved = el.load_irt(load)
+        tables = saved.tables() | {"students": saved.score(exam)}
+        show(tables, as_json, title=exam.title, summary=saved.summary())
+        return
+    check_outputs([save] if save else [], inputs)
+    fit = el.fit_irt(exam, model)
+    tables, summary = fit.tables(), fit.summary()
+    if details:
+        try:
+            tables["standard_errors"] = fit.standard_errors
+        except el.ExamlensError as reason:
+            summary["notes"].append(str(reason))
+        tables |= {name: getattr(fit, name) for name in ("item_fit", "person_fit", "dependence")}
+    if save:
+        fit.save(save)
+    show(tables, as_json, title=exam.title, summary=summary)
