@@ -54,3 +54,6 @@ from .misconceptions.network import build_network as build_network
 from .misconceptions.network import load_network as load_network
 from .misconceptions.transfer import predict_errors as predict_errors
 from .study.run import run_study as run_study
+from .anonymous import anonymise as anonymise
+from .report.feedback import write_feedback as write_feedback
+from .report.workbook import write_workbook as write_workbook
