@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,10 +17,14 @@ from examlens.irt import diagnostics
 from examlens.irt.calibrated import IrtModel
 from examlens.irt.model import Estimate, chunks
 from examlens.irt.predictive import outcomes_of, predictives
+from examlens.scores.charted import Charted
+
+if TYPE_CHECKING:
+    from examlens.charts.chart import Chart
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IrtFit(IrtModel):
+class IrtFit(IrtModel, Charted):
     """The result of `fit_irt`. Methods that take another exam default to this one."""
 
     exam: Exam
@@ -42,6 +46,12 @@ class IrtFit(IrtModel):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return super().tables() | {"students": self.students}
+
+    def chart(self) -> Chart:
+        """Each question's curve over the observed scores."""
+        from examlens.scores.curves import question_curves
+
+        return question_curves(self).chart()
 
     @cached_property
     def students(self) -> pd.DataFrame:
