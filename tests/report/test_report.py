@@ -122,6 +122,12 @@ def test_a_fault_in_one_part_leaves_the_rest(monkeypatch):
     assert "Reliability" in text
 
 
+def test_a_mistake_in_the_map_is_not_passed_over():
+    links = pd.DataFrame({"misconception": ["m"], "question": ["Q99"], "answer": [""]})
+    with pytest.raises(el.InputError, match="Q99"):
+        el.analyse(simulated(50, 5), links)
+
+
 def test_a_very_large_class_is_sampled_for_the_comparison_only():
     steps = []
     analysis = el.analyse(simulated(2500, 4), progress=lambda doing, done: steps.append(done))

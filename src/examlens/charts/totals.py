@@ -32,7 +32,7 @@ def bin_edges(totals: Floats, ceiling: float) -> Floats:
     """Edges such that every bar spans equally many possible totals, so none is tall by accident."""
     low, high, step = totals.min(), totals.max(), _step(totals)
     wanted = max((high - low) / np.clip(2.4 * len(totals) ** 0.4, 6, 40), step)
-    widths = _ROUND_WIDTHS[_is_whole(_ROUND_WIDTHS / step) & (_ROUND_WIDTHS > step / 2)]
+    widths = _ROUND_WIDTHS[_is_whole(_ROUND_WIDTHS / step) & (step / 2 < _ROUND_WIDTHS)]
     misfit = np.abs(np.log(widths / wanted))
     width = widths[misfit.argmin()] if (misfit < 0.5).any() else step * round(wanted / step)
     # Counting down from a round number, or from full marks, keeps the top bar whole.

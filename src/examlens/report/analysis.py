@@ -125,9 +125,9 @@ def analyse(exam: Any, links: Any = None, progress: Progress | None = None) -> A
             return None if subject is None else work(subject)
         except (NotEnoughDataError, LimitError) as reason:
             skipped[part] = str(reason)
-        except InputError:
-            raise
         except Exception as fault:
+            if isinstance(fault, InputError) and part == "diagnosis" and links is not None:
+                raise  # A mistake in the user's own map is theirs to correct.
             logging.getLogger(__name__).debug("The part %s failed", part, exc_info=True)
             skipped[part] = f"A fault in examlens ({type(fault).__name__}) stopped this part."
         return None

@@ -11,6 +11,7 @@ from examlens.formatting import MISSING, listing, number, points
 if TYPE_CHECKING:
     from examlens.exam import Exam
     from examlens.report.analysis import Analysis
+    from examlens.scores.consistency import Reliability
     from examlens.scores.distributions import DistributionFits
 
 _NOTABLE_SKEW = 0.3
@@ -42,7 +43,7 @@ def opening(analysis: Analysis) -> list[str]:
             f"Scores bunch at the {bunch} end with a longer tail of {tail} ones, so they do not "
             "follow a bell curve."
         )
-    if (consistency := analysis.reliability) is not None and consistency.alpha < 0.5:
+    if (consistency := analysis.reliability) is not None and consistency.alpha_high < 0.6:
         sentences.append(
             "The questions agree little with one another, so a similar exam could rank these "
             "students quite differently."
@@ -67,8 +68,10 @@ def rough(amount: float) -> str:
     return "1 point" if text == "1" else f"{text} points"
 
 
-def reliability_grade(alpha: float) -> str:
-    return next((words for least, words in _GRADES_OF_RELIABILITY if alpha >= least), "Low")
+def reliability_grade(found: Reliability) -> str:
+    if found.alpha_high >= 0.7 and found.alpha_low < 0.5:
+        return "Too uncertain to judge"
+    return next((words for least, words in _GRADES_OF_RELIABILITY if found.alpha >= least), "Low")
 
 
 def best_curve(fits: DistributionFits) -> str:
