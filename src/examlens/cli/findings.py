@@ -43,7 +43,8 @@ def findings(
             say(f"Students: {listing(finding.students, 10)}")
         print()
     if not found:
-        print("Nothing here needs action.\n")
+        checked = (found.checks["status"] != "not checked").any()
+        print("Nothing needs action.\n" if checked else "Too little data for any check.\n")
     for check, status, detail in found.checks.itertuples():
         say(f"{check}: {status}. {detail}", "")
     if details:

@@ -104,6 +104,8 @@ def grade(
     tables["whose letter changes"] = names.loc[result.changed.index].join(result.changed)
     tables["too close to a cutoff to tell"] = names.loc[near.index].join(near.dropna(axis=1))
     show(tables, title=exam.title, summary=summary, most_rows=None)
+    if not files:
+        print("\nTo save every student's grade, add -o, --canvas or --moodle with a file name.")
     for path in files:
         print(f"\nWrote {printable(path)}")
     if moodle:

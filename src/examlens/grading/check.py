@@ -7,13 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from examlens.formatting import number
 from examlens.results import Finding, Result
 
 # The chance of a false alarm that each family of tests may spend on a sound exam. The other
 # checks ask for effects so far from a sound exam's that they spend next to nothing.
-GRADER_BUDGET = 0.045
-GROUP_QUESTION_BUDGET = 0.012
-GROUP_TOTAL_BUDGET = 0.008
+GRADER_BUDGET = 0.05
+GROUP_QUESTION_BUDGET = 0.01
+GROUP_TOTAL_BUDGET = 0.005
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,12 +33,12 @@ class Check(Result):
         return {name: value for name, value in values.items() if isinstance(value, pd.DataFrame)}
 
 
-def amount(points: float) -> str:
-    """The size of a difference in points, as precisely as an estimate deserves."""
-    return f"{abs(points):.{1 if abs(points) >= 0.5 else 2}f}"
+def amount(points: float, like: float | None = None) -> str:
+    """The size of a difference, as precisely as an estimate that large (or `like`) deserves."""
+    return number(abs(points), 1 if abs(points if like is None else like) >= 0.5 else 2)
 
 
 def interval(effect: float, low: float, high: float) -> str:
     """The 95% interval of an effect whose direction the sentence has already given."""
     near, far = (low, high) if effect > 0 else (high, low)
-    return f"95% interval {amount(near)} to {amount(far)}"
+    return f"95% interval {amount(near, effect)} to {amount(far, effect)}"

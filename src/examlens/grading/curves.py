@@ -44,10 +44,10 @@ def fit_curve(
             raise InputError(f"The {kind} curve does not use “{name}”. Leave it out.")
         if value is not None and not math.isfinite(value):
             raise InputError(f"The curve's “{name}” is {value}. Give a number.")
-    if mean is not None and not 0 < mean < 100:
-        raise InputError(f"The target mean is {mean:g}. Give a percentage between 0 and 100.")
-    if sd is not None and not 0 < sd < 50:
-        raise InputError(f"The target spread is {sd:g}. Give a percentage between 0 and 50.")
+    if mean is not None and not 1 < mean < 100:
+        raise InputError(f"The target mean is {mean:g}. Give a percentage between 1 and 100.")
+    if sd is not None and not 0.5 < sd < 50:
+        raise InputError(f"The target spread is {sd:g}. Give a percentage between 0.5 and 50.")
     if sd is not None and np.ptp(percents) == 0:
         raise InputError("Everyone has the same score, so no curve can give them a spread.")
     if kind == "sqrt":

@@ -211,7 +211,7 @@ def _on_question(
         f"{'higher' if row.effect > 0 else 'lower'} than {against}",
         evidence,
         _action(row.effect),
-        abs(row.effect) * row.papers,
+        float(abs(row.effect) * row.papers),
         (question,),
         tuple(papers.index),
     )
@@ -246,7 +246,7 @@ def _across_questions(
         f"({interval(row.effect, row.low, row.high)}) than students who did equally well on the "
         "other questions and had another grader.",
         _action(row.effect),
-        abs(row.effect) * theirs.papers.sum(),
+        float(abs(row.effect) * theirs.papers.sum()),
         tuple(theirs.index),
         tuple(papers.index[order].unique()[:_PAPERS]),
     )

@@ -15,7 +15,9 @@ from examlens.errors import InputError
 
 DEFAULT_CUTOFFS = "A=90, B=80, C=70, D=60"
 _FORM = f"Write them like {DEFAULT_CUTOFFS}"
-_CUTOFF = re.compile(r"\s*([^=:,;]+?)\s*(?:>=|[=:\s])\s*(-?\d+(?:\.\d+)?)\s*%?\s*(?:[,;]|\s|$)")
+_CUTOFF = re.compile(
+    r"(?<![^\s,;])\s*(?![\d.]+\s)([^=:,;]+?)\s*(?:>=|[=:\s])\s*(-?\d+(?:\.\d+)?)\s*%?\s*(?:[,;]|\s|$)"
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,7 @@ SMALLEST_GROUP = 5
 _PRIOR_MEAN = np.array([0.8, 0.0, 0.0])
 _PRIOR_SD = np.array([0.6, 0.25, 0.15])
 # No exam measures just one ability, so this share of an adjustment is counted as error.
-_ADJUSTMENT_ERROR = 0.06
+_ADJUSTMENT_ERROR = 0.04
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,9 @@ _ABILITIES = np.linspace(-4, 4, 41)
 _WEIGHTS = normal_density(_ABILITIES) / normal_density(_ABILITIES).sum()
 # Zeros have more innocent causes than blanks, so it takes more of them.
 _MATERIAL = {"blank": 0.03, "zero": 0.05}
+_TIMES_EXPECTED = {"blank": 1.2, "zero": 1.5}
 _CRITICAL = 3.2
+_AS_EASY = 0.85
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,8 +61,8 @@ class _Run:
         # The arcsine makes a count's variance the same however rare the run.
         angles = np.arcsin(np.sqrt(np.array([observed, self.expected + 0.25]).clip(0, n) / n))
         significant = 2 * np.sqrt(n) * (angles[0] - angles[1]) > _CRITICAL
-        material = self.excess > _MATERIAL[self.kind] * n and observed > 1.5 * self.expected
-        return bool(significant and material)
+        material = max(_MATERIAL[self.kind] * n, (_TIMES_EXPECTED[self.kind] - 1) * self.expected)
+        return bool(significant and self.excess > material)
 
 
 def check_timing(data: Any) -> Timing:
@@ -81,8 +83,7 @@ def check_timing(data: Any) -> Timing:
             "Students saw different questions, so the file does not show which came last."
         )
 
-    zero = points <= 0
-    runs = _runs(np.where(blank, 0, points), blank, zero | blank, questions)
+    runs = _runs(points / exam.full_marks.to_numpy()[asked], blank, questions)
     clear = [run for run in runs if run.is_clear]
     findings = []
     if clear:
@@ -92,7 +93,7 @@ def check_timing(data: Any) -> Timing:
     table = pd.DataFrame(
         {
             "blank": blank.mean(axis=0),
-            "zero": (zero & ~blank).mean(axis=0),
+            "zero": ((points <= 0) & ~blank).mean(axis=0),
             "not_reached": np.logical_and.accumulate(blank[:, ::-1], axis=1).mean(axis=0)[::-1],
         },
         index=questions,
@@ -107,29 +108,54 @@ def _blanks(exam: Exam) -> Bools:
     return blank
 
 
-def _runs(points: Floats, blank: Bools, empty: Bools, questions: pd.Index) -> list[_Run]:
+def _runs(shares: Floats, blank: Bools, questions: pd.Index) -> list[_Run]:
     """Runs of blanks and of zeros over the last few questions, up to half the exam."""
-    early = len(questions) - len(questions) // 2
+    half = len(questions) // 2
+    early, late = slice(-half), slice(-1, -half - 1, -1)
     # The parts of one question stand or fall together, so a run must span two questions.
-    stems = [re.sub(r"^\D*(\d+).*", r"\1", str(name), flags=re.DOTALL) for name in questions[::-1]]
-    lengths = [k for k in range(2, len(questions) - early + 1) if len(set(stems[:k])) > 1]
-    weakness = -Sheet.of(points[:, :early]).centred
-    skipping = Sheet.of(blank[:, :early].astype(float)).centred
-    runs = []
-    for kind, nothing in (("blank", blank), ("zero", empty)):
-        tail = nothing[:, : early - 1 : -1]
-        if tail[:, :2].all(axis=1).any():
-            expected = np.maximum(_expected_runs(tail, weakness), _expected_runs(tail, skipping))
-            observed = np.logical_and.accumulate(tail, axis=1)
-            runs += [_Run(kind, k, observed[:, k - 1], expected[k - 1]) for k in lengths]
-    return runs
+    stems = [re.sub(r"^\D*(\d+).*", r"\1", str(name), flags=re.DOTALL) for name in questions[late]]
+    lengths = [k for k in range(2, half + 1) if len(set(stems[:k])) > 1]
+    weakness = -Sheet.of(np.where(blank, 0, shares)).centred
+    skipping = Sheet.of(blank.astype(float)).centred
+    empty = blank | (shares <= 0)
+
+    def runs(
+        nothing: Bools, tail: slice, rest: slice, most: Floats | float
+    ) -> tuple[Bools, Floats]:
+        cells = nothing[:, tail]
+        expected = [_expected_runs(cells, trait[:, rest], most) for trait in (weakness, skipping)]
+        return np.logical_and.accumulate(cells, axis=1), np.max(expected, axis=0)
+
+    blanks, due = runs(blank, late, early, _excusable_blanks(shares, blank, early, late))
+    zeros, expected = runs(empty, late, early, 1.0)
+    # Runs that are as common at the start of the exam have nothing to do with time.
+    opening, usual = runs(empty, slice(half), slice(half, None), 1.0)
+    expected += (opening.sum(axis=0) - usual).clip(0)
+    return [_Run("blank", k, blanks[:, k - 1], due[k - 1]) for k in lengths] + [
+        _Run("zero", k, zeros[:, k - 1], expected[k - 1]) for k in lengths
+    ]
 
 
-def _expected_runs(tail: Bools, early: Floats) -> Floats:
+def _excusable_blanks(shares: Floats, blank: Bools, early: slice, late: slice) -> Floats | float:
+    """The highest rate of blanks on each late question that needs no explaining.
+
+    Any rate on a question that those who tried it found hard, or where students choose among
+    questions; otherwise not much more than the rate early on.
+    """
+    if (~blank[:, late]).all(axis=1).mean() < 0.1:
+        return 1.0
+    before = Sheet.of(shares[:, early])
+    usual = before.means.mean() + before.centred.mean(axis=1)
+    tried = ~blank[:, late] & ~np.isnan(shares[:, late])
+    hard = np.where(tried, shares[:, late], 0).sum(axis=0) < _AS_EASY * usual @ tried
+    return np.where(hard, 1.0, 2 * blank[:, early].mean() + 0.05)
+
+
+def _expected_runs(tail: Bools, early: Floats, most: Floats | float) -> Floats:
     """How many would have nothing on the last 1, 2, ... questions if one trait explained it.
 
-    The trait is what the `early` columns measure. Each late question keeps its own rate, so hard
-    questions at the end are expected to leave runs.
+    The trait is what the `early` columns measure. Each late question keeps its own rate, up to
+    `most`, so hard questions at the end are expected to leave runs.
     """
     total, n_early = early.sum(axis=1), early.shape[1]
     rates = tail.mean(axis=0).clip(1e-9, 1 - 1e-9)
@@ -139,6 +165,7 @@ def _expected_runs(tail: Bools, early: Floats) -> Floats:
         alpha = n_early / (n_early - 1) * (1 - early.var(axis=0).sum() / total.var())
         biserial = normal_scores(total.round(9)) @ tail / len(tail) / normal_density(thresholds)
         loadings = (biserial / np.sqrt(max(alpha, 0.2))).clip(0, 0.97)
+    thresholds = ndtri(np.minimum(rates, most))
     chances = ndtr(ratio(thresholds + np.outer(_ABILITIES, loadings), np.sqrt(1 - loadings**2)))
     expected: Floats = len(tail) * _WEIGHTS @ np.cumprod(chances, axis=1)
     return expected
@@ -151,8 +178,11 @@ def _finding(run: _Run, questions: pd.Index, students: pd.Index, stake: float) -
         "out-of-time",
         "Some students seem to have run out of time",
         f"{run.students.sum():,} students ({run.students.mean():.0%}) {did} from {last[0]} to the "
-        f"end. Given how they did earlier and how often each of those questions was missed, "
-        f"about {run.expected:,.0f} would.",
+        f"end. Given how they did earlier and how hard those questions were, "
+        f"about {run.expected:,.0f} would."
+        + (
+            " Zeros can also mean that those questions share a topic." if run.kind == "zero" else ""
+        ),
         "Look at a few of these papers, and check that the last questions are fully graded. If "
         "time ran out, give those questions less weight, and shorten the next exam.",
         stake,

@@ -147,6 +147,8 @@ def what_if(
             f"Every cutoff is above the {shown(tops[1])} that can be earned. Check whether the "
             "cutoffs are in percent or in points."
         )
+    if cutoffs_in == "percent" and len(scale.cutoffs) and scale.cutoffs[-1] <= 1:
+        raise InputError("Cutoffs are percentages, not fractions. Write them like A=90, B=80.")
     was = scale.places(before.percents * tops[0] / 100)
     now = scale.places(after.percents * tops[1] / 100)
     names = np.array([*scale.letters, None], dtype=object)

@@ -1,0 +1,240 @@
+import csv
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from grading import simulated as sim
+from hypothesis import given
+from hypothesis import strategies as st
+from support import SAMPLES, run_command
+
+import examlens as el
+
+NAN = np.nan
+
+
+@pytest.fixture
+def exam():
+    """Three questions and a bonus. c is excused from Q2, and e has no score."""
+    scores = pd.DataFrame(
+        [[10, 5, 5, 2], [8, 0, 5, 0], [7, NAN, 2, 0], [9, 5, 0, 0], [NAN] * 4],
+        list("abcde"),
+        ["Q1", "Q2", "Q3", "Bonus"],
+    )
+    roster = pd.DataFrame(
+        {"name": ["=1+1", "B", "C", "D", "E"], "sid": ["001", "002", "003", "004", "005"]},
+        scores.index,
+    )
+    return el.Exam(scores, [10, 5, 5, 0], roster=roster, title="Midterm")
+
+
+def totals(values, out_of=100):
+    return el.Exam(np.array(values, float)[:, None], out_of, totals_only=True)
+
+
+def after(data, column="percent", **changes):
+    return el.what_if(data, **changes).students[f"{column}_after"].to_list()[:4]
+
+
+def rows(text):
+    return list(csv.reader(io.StringIO(text)))
+
+
+def test_percentages_are_of_each_students_own_possible_points(exam):
+    result = el.what_if(exam)
+    assert after(exam) == [110, 65, 60, 70]
+    assert after(exam, "letter") == list("ADDC")
+    assert pd.isna(result.students.letter_after["e"])
+    assert result.changed.empty
+    assert result.letters.after.sum() == 4
+    assert "A=90" in result.notes[0]
+    assert any("provisional" in note for note in result.notes)
+
+
+def test_dropping_a_question_can_lower_a_letter(exam):
+    result = el.what_if(exam, drop="q2")
+    assert after(exam, drop=[2]) == pytest.approx([1700 / 15, 1300 / 15, 60, 60])
+    assert result.changed.direction.to_dict() == {"d": "down", "b": "up"}
+    assert result.overall.out_of.to_list() == [20, 15]
+    assert exam.scores.shape == (5, 4)
+
+
+def test_credit_and_weights_leave_the_excused_excused(exam):
+    assert after(exam, credit=["Q2"]) == [110, 90, 60, 70]
+    assert after(exam, "points", weights={"Q2": 10}) == [27, 13, 9, 19]
+    assert after(exam, "possible", weights={"Q2": 10}) == [25, 25, 15, 25]
+
+
+def test_a_reweighted_bonus_stays_a_bonus(exam):
+    assert after(exam, weights={"Bonus": 4}) == [120, 65, 60, 70]
+
+
+def test_a_total_exactly_on_a_cutoff_earns_the_letter_and_one_just_under_does_not():
+    exam = el.Exam(np.array([[0.1, 0.7], [0.1, 0.6999], [0.29, 0.41]]), [0.3, 0.7])
+    assert after(exam, "letter") == list("BCC")
+    assert after(exam, "letter", cutoffs={"Pass": 0.8}, cutoffs_in="points") == ["Pass", "F", "F"]
+    thirds = el.Exam(np.array([[1.0, 1, 0], [1, 0, 0]]), 1)
+    assert after(thirds, "letter", cutoffs="P=2", cutoffs_in="points") == ["P", "F"]
+
+
+@pytest.mark.parametrize("text", ["A=85,A-=80,B+=75", "B+ 75; A- 80; A 85", "A>=85% A-:80 B+=75"])
+def test_cutoffs_as_people_type_them(text):
+    assert after(totals([85, 84.9, 75, 74]), "letter", cutoffs=text) == ["A", "A-", "B+", "F"]
+
+
+def test_changing_a_key():
+    answers = np.array([["A", "A"], ["B", "A"], ["C", "A"], ["", "A"]], dtype=object)
+    exam = sim.exam_of(np.zeros((4, 2)), 1, answers=answers)
+    assert after(exam, "points", keys={"Q1": "b"}) == [1, 2, 1, 1]
+    assert after(exam, "points", keys={"Q1": ["A", "B"]}) == [2, 2, 1, 1]
+    assert after(exam, "points", keys={"Q1": "A|B"}) == [2, 2, 1, 1]
+    with pytest.raises(el.InputError, match="Nobody answered “E”"):
+        el.what_if(exam, keys={"Q1": "E"})
+
+
+def test_a_versions_question_is_dropped_for_its_takers_only():
+    exam = sim.exam_of([[1, 0], [1, 0], [1, 0], [1, 0]], 1, version=list("AABB"))
+    exam = exam.replace(versions_differ=True)
+    assert after(exam, drop=["Q2 [B]"]) == [50, 50, 100, 100]
+    with pytest.raises(el.InputError, match=r"Q2 \[A\] and Q2 \[B\]"):
+        el.what_if(exam, drop=["Q2"])
+
+
+def test_unknown_maxima_are_noted_and_can_be_given():
+    exam = totals([40, 80], None)
+    assert any("highest score stands in" in note for note in el.what_if(exam).notes)
+    assert after(exam, max_points=100) == [40, 80]
+    assert after(el.Exam(np.array([[1.0, 2], [0, 1]])), max_points={"Q2": 4}) == [60, 20]
+
+
+def test_simple_curves():
+    exam = totals([0, 8, 18, 40], 50)
+    assert after(exam, "points", curve="shift", add=15) == [15, 23, 33, 50]
+    assert np.mean(after(exam, curve="shift", mean=70)) == pytest.approx(70)
+    assert after(exam, curve="linear") == [0, 20, 45, 100]
+    assert after(exam, curve="sqrt")[:3] == [0, 40, 60]
+    scaled = after(exam, curve="linear", mean=70, sd=10)
+    assert (np.mean(scaled), np.std(scaled, ddof=1)) == pytest.approx((70, 10))
+
+
+@given(
+    st.lists(st.integers(1, 99), min_size=5, max_size=40, unique=True),
+    st.integers(0, 8),
+    st.integers(0, 8),
+    st.integers(40, 85),
+    st.integers(4, 14),
+)
+def test_the_logit_curve_meets_its_targets_in_order_and_in_range(scores, zeros, full, mean, sd):
+    scores = np.sort([*scores, *[0] * zeros, *[100] * full])
+    result = el.what_if(totals(scores), curve="logit", mean=mean, sd=sd)
+    curved = result.students.percent_after
+    assert (curved.mean(), curved.std()) == pytest.approx((mean, sd))
+    assert curved.between(0, 100).all()
+    assert (np.sign(np.diff(curved)) == np.sign(np.diff(scores))).all()
+
+
+def test_the_logit_curve_holds_a_few_zeros_and_perfect_scores():
+    scores = [0, 100, *np.random.default_rng(0).integers(30, 90, 400)]
+    assert after(totals(scores), curve="logit", mean=75, sd=10)[:2] == [0, 100]
+
+
+@pytest.mark.parametrize(
+    "curve", [{"curve": "sqrt"}, {"curve": "shift", "add": 3}, {"curve": "linear", "mean": 90}]
+)
+def test_a_raising_curve_takes_no_bonus_away(exam, curve):
+    assert after(exam, **curve)[0] == 110
+
+
+def test_too_close_is_a_short_list_of_students_near_a_cutoff():
+    rng = np.random.default_rng(0)
+    ability = rng.normal(size=2000)
+    first, second = (
+        sim.partial_credit(np.random.default_rng(seed), ability, difficulty=np.zeros(12))
+        for seed in (1, 2)
+    )
+    close = el.what_if(sim.exam_of(first, 10)).too_close
+    assert 0.05 < len(close) / 2000 < 0.25
+    assert (close.gap.abs() <= 1).all()
+    assert (close.letter != close.other_letter).all()
+    retest_error = ((first - second).sum(axis=1) / 1.2).std() / np.sqrt(2)
+    assert close.error.mean() == pytest.approx(retest_error, rel=0.2)
+
+
+def test_a_coarse_quiz_does_not_list_everyone_who_sits_on_a_cutoff():
+    rng = np.random.default_rng(0)
+    quiz = sim.exam_of(sim.right_or_wrong(rng, rng.normal(size=200) + 0.5, 10), 1)
+    assert el.what_if(quiz).too_close.empty
+
+
+def test_canvas_export(exam):
+    assert rows(el.what_if(exam).gradebook("canvas")) == [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Midterm"],
+        ["    Points Possible", "", "", "", "", "20.0"],
+        ["'=1+1", "", "001", "", "", "22.0"],
+        ["B", "", "002", "", "", "13.0"],
+        ["C", "", "003", "", "", "12.0"],
+        ["D", "", "004", "", "", "14.0"],
+    ]
+
+
+def test_canvas_gets_its_own_ids_back():
+    text = el.what_if(el.read(SAMPLES / "canvas_student_analysis.csv")).gradebook("canvas")
+    assert rows(text)[2][1:3] == ["7100", "0040211"]
+
+
+def test_moodle_export(exam):
+    table = rows(el.what_if(exam).gradebook("moodle", "=Exam", out_of=100))
+    assert table[:3] == [["ID number", "'=Exam"], ["001", "110.0"], ["002", "65.0"]]
+
+
+@pytest.mark.parametrize("system", ["canvas", "moodle"])
+def test_an_export_needs_identifiers(system):
+    with pytest.raises(el.InputError, match="has none for any student"):
+        el.what_if(totals([1, 2])).gradebook(system)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"drop": ["Q9"]}, "not in this exam"),
+        ({"drop": ["Q1"], "credit": ["1"]}, "conflict"),
+        ({"drop": ["Q1", "Q2", "Q3"]}, "no points"),
+        ({"weights": {"Q1": -1}}, "cannot be worth"),
+        ({"keys": {"Q1": "A"}}, "does not hold the answers"),
+        ({"cutoffs": "A=80,B=90"}, "B is above the one for A"),
+        ({"cutoffs": "A=90,B=90"}, "twice"),
+        ({"cutoffs": "A=ninety"}, "Cannot read"),
+        ({"cutoffs": "A=89,5"}, "Cannot read"),
+        ({"cutoffs": "90 80 70 60"}, "Cannot read"),
+        ({"cutoffs": "A=0.9,B=0.8"}, "like A=90"),
+        ({"cutoffs": "A=90,B=80", "cutoffs_in": "points"}, "percent or in points"),
+        ({"cutoffs_in": "points"}, "no default"),
+        ({"mean": 75}, "Choose the curve"),
+        ({"curve": "bell"}, "no curve called"),
+        ({"curve": "sqrt", "mean": 75}, "does not use"),
+        ({"curve": "shift"}, "Give one"),
+        ({"curve": "logit", "mean": 0.75}, "percentage"),
+        ({"curve": "logit", "mean": 98, "sd": 45}, "cannot reach"),
+        ({"max_points": 10}, "already gives"),
+    ],
+)
+def test_mistakes_are_named(exam, changes, message):
+    with pytest.raises(el.InputError, match=message):
+        el.what_if(exam, **changes)
+
+
+def test_the_commands(tmp_path):
+    source = tmp_path / "quiz.csv"
+    source.write_text("Email,Q1,Q2\na@x.edu,10,2\nb@x.edu,5,10\n", encoding="utf-8")
+    changes = ["--weight", "Q2=5", "--max-points", "10", "--moodle", tmp_path / "m.csv"]
+    printed = json.loads(run_command("grade", source, *changes, "--json").stdout)
+    assert [row["student"] for row in printed["tables"]["changed"]] == ["b@x.edu", "a@x.edu"]
+    written = rows((tmp_path / "m.csv").read_text(encoding="utf-8"))
+    assert written == [["Email address", "quiz"], ["a@x.edu", "11.0"], ["b@x.edu", "10.0"]]
+    assert "Whose letter changes" in run_command("grade", source, "--drop", "Q1").stdout
+    refused = run_command("grade", source, "--canvas", source)
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "one of the inputs" in refused.stderr
+    assert "Too little" in run_command("findings", source, "--details").stdout
