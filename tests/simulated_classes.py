@@ -1,142 +1,94 @@
-"""Simulated classes with and without misconceptions, for testing and measuring discovery."""
-
-from dataclasses import dataclass
+"""Simulated classes with known misconceptions, for the diagnosis tests and benchmarks."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, ndtri, softmax
+from scipy.special import expit, softmax
 
 import examlens as el
 
-
-@dataclass(frozen=True)
-class Design:
-    students: int = 120
-    questions: int = 20
-    kind: str = "choice"  # choice, free, negative or positive (rubrics)
-    options: int = 3  # wrong answers, or rubric items, in each question
-    ability: str = "normal"  # normal, skewed or bimodal
-    slope: float = 1.2
-    ease: float = 0.6
-    lures: str = "even"  # even, weak, weakest or middling: whom each wrong answer attracts
-    guessing: float = 0.0
-    dependence: float = 0.0  # the SD of a student's form on one question
-    topics: float = 0.0  # the SD of a student's grasp of each of three topics
-    carried: float = 0.0  # the share whose answer to Q2 follows from their answer to Q1
-    blanks: float = 0.0
-    hurried: float = 0.0  # the share who run out of time
-    missing: float = 0.0
-    pools: bool = False
-    misconceptions: int = 0
-    indicators: int = 5
-    base_rate: tuple[float, float] = (0.15, 0.35)
-    strength: tuple[float, float] = (0.5, 0.8)
-    with_ability: float = 0.0  # the fall in the log-odds of holding one, per SD of ability
-    overlap: bool = False  # every misconception shows in the same questions
+KINDS = ("choices", "rubric", "points")
+ABILITIES = ("normal", "skewed", "two groups", "heavy tails")
+PICKS = ("any", "steepest", "middling")
 
 
-def simulate(design, seed):
-    """An exam, and for each planted misconception the set of its (question, answer) pairs."""
+def abilities(rng, n, shape):
+    draws = {
+        "normal": lambda: rng.normal(size=n),
+        "skewed": lambda: (2 - rng.gamma(2, size=n)) / 2**0.5,
+        "two groups": lambda: rng.choice([-0.9, 0.9], n) + 0.44 * rng.normal(size=n),
+        "heavy tails": lambda: rng.standard_t(4, n) / 2**0.5,
+        "none": lambda: np.zeros(n),
+    }
+    return draws[shape]()
+
+
+def simulate(seed, n, kind, *, real=0, made_up=0, ability="normal", pick="any", questions=16):
+    """An exam, its map, and who holds each real misconception.
+
+    Every error has its own steepness in ability, and a third of distractors and rubric items
+    peak among middling students. Each misconception has five links, to errors chosen by `pick`;
+    the real ones come first, and a made-up one has no effect.
+    """
     rng = np.random.default_rng(seed)
-    n, count = design.students, design.questions
-    names = [f"Q{q + 1}" for q in range(count)]
-    ability = _abilities(design.ability, n, rng)
-    form = ability[:, None] + design.dependence * rng.standard_normal((n, count))
-    form += design.topics * rng.standard_normal((n, 3))[:, rng.integers(3, size=count)]
+    theta = abilities(rng, n, ability)[:, None, None]
+    shape = (questions, 1 if kind == "points" else 3)
+    slopes = rng.uniform(0.4, 2.5, shape)
+    middling = (rng.random(shape) < 1 / 3) & (kind != "points")
+    level = rng.normal(-1.0 if kind == "points" else -1.9, 0.6, shape)
+    peak = level + 0.8 - rng.uniform(0.4, 1.2, shape) * (theta - rng.normal(0, 0.3, shape)) ** 2
+    logits = np.where(middling, peak, level - slopes * theta)
+    if kind == "choices":
+        chances = softmax(np.pad(logits, ((0, 0), (0, 0), (1, 0))), axis=2)
+        chosen = (rng.random((n, questions, 1)) > chances.cumsum(axis=2)[..., :-1]).sum(axis=2)
+        errors = chosen[..., None] == np.arange(1, 4)
+    else:
+        lucky = rng.choice([0, 0.2]) if kind == "points" else 0
+        errors = rng.random(logits.shape) < (1 - lucky) * expit(logits)
 
-    caused = np.zeros((n, count, design.options), bool)
-    planted, order = [], rng.permutation(count)
-    for k in range(design.misconceptions):
-        start = 0 if design.overlap else k * design.indicators
-        shown = order[(start + np.arange(design.indicators)) % count]
-        odds = logit(rng.uniform(*design.base_rate)) - design.with_ability * ability
-        holds = rng.random(n) < expit(odds)
-        fires = rng.random((n, len(shown))) < rng.uniform(*design.strength, len(shown))
-        caused[:, shown, k % design.options] |= holds[:, None] & fires
-        planted.append({(names[q], f"e{k % design.options}") for q in shown})
-
-    last = np.where(rng.random(n) < design.hurried, rng.integers(count // 2, count, n), count)
-    skipping = design.blanks * 2 * expit(-ability + rng.standard_normal(n))
-    blank = (np.arange(count) >= last[:, None]) | (rng.random((n, count)) < skipping[:, None])
-    unseen = rng.random((n, count)) < design.missing
-    if design.pools:
-        unseen |= np.arange(count) % 2 == rng.integers(2, size=(n, count))[:, np.arange(count) // 2]
-    build = _answers if design.kind in ("choice", "free") else _rubrics
-    return build(design, names, form, caused, blank, unseen, rng), planted
-
-
-def _abilities(shape, n, rng):
-    if shape == "skewed":
-        return (2 - rng.gamma(2, size=n)) / np.sqrt(2)
-    if shape == "bimodal":
-        return (np.where(rng.random(n) < 0.35, -1.3, 0.7) + 0.4 * rng.standard_normal(n)) / 1.03
-    return ndtri(rng.random(n))
-
-
-def _answers(design, names, form, caused, blank, unseen, rng):
-    n, count = form.shape
-    options = 12 if design.kind == "free" else design.options
-    slopes = design.slope * rng.lognormal(0, 0.3, count)
-    right = expit(slopes * form + rng.normal(design.ease, 0.8, count))
-    appeal = rng.normal(0, 0.6, (count, options)) + np.zeros((n, 1, 1))
-    if design.kind == "free":
-        appeal += np.sort(-1.2 * np.log(np.arange(1, options + 1)))[::-1]
-    if design.lures == "weak":
-        appeal -= rng.uniform(0, 2, (count, options)) * form[..., None]
-    if design.lures == "middling":
-        appeal -= 0.7 * (form[..., None] - rng.uniform(-2, 1, (count, options))) ** 2
-    if design.lures == "weakest":
-        appeal[..., 0] += np.where(form < -0.7, 2.0, -1.5)
-    wrong = (softmax(appeal, axis=2).cumsum(axis=2) < rng.random((n, count, 1))).sum(axis=2)
-    correct = rng.random((n, count)) < design.guessing + (1 - design.guessing) * right
-    chosen = np.where(correct, -1, wrong)
-    chosen = np.where(
-        caused.any(axis=2), (caused * rng.random(caused.shape)).argmax(axis=2), chosen
-    )
-    chosen[:, 1] = np.where(rng.random(n) < design.carried, chosen[:, 0], chosen[:, 1])
-    texts = np.array([f"e{option}" for option in range(options)] + ["", "key"], object)
-    answers = pd.DataFrame(texts[np.where(blank, -2, chosen)], columns=names)
-    keys = pd.DataFrame("key", answers.index, names)
-    scores = (answers == keys).astype(float).mask(unseen)
-    return el.Exam(scores, 1, answers=answers.mask(unseen), right_answers=keys.mask(unseen))
+    appeal = {"any": 0 * slopes, "steepest": slopes * ~middling, "middling": 1.0 * middling}[pick]
+    appeal = appeal + 0.01 * rng.random(shape)
+    held = rng.random((n, real)) < rng.uniform(0.2, 0.35, real)
+    names = [f"Q{q + 1}" for q in range(questions)]
+    labels = {"choices": "BCD", "rubric": ["item 1", "item 2", "item 3"], "points": [""]}[kind]
+    links = []
+    for k in range(real + made_up):
+        for q in np.argsort(-appeal.max(axis=1))[:5]:
+            j = appeal[q].argmax()
+            appeal[q, j] -= 10
+            links.append((f"M{k + 1}", names[q], labels[j]))
+            if k < real:
+                fired = held[:, k] & (rng.random(n) < rng.uniform(0.6, 0.85))
+                errors[fired, q] &= kind == "rubric"
+                errors[fired, q, j] = True
+    table = pd.DataFrame(links, columns=["misconception", "question", "answer"])
+    return as_exam(errors, kind, names, labels), table, held
 
 
-def _rubrics(design, names, form, caused, blank, unseen, rng):
-    n, count = form.shape
-    shape = (count, design.options)
-    slopes = design.slope * rng.lognormal(0, 0.3, shape)
-    odds = rng.normal(-design.ease - 1.3, 0.7, shape) - slopes * form[..., None]
-    if design.lures == "weak":
-        odds -= (rng.random(shape) < 0.3) * (1.5 * form[..., None] + 1)
-    if design.lures == "middling":
-        odds -= (rng.random(shape) < 0.4) * (0.8 * form[..., None] ** 2 - 0.8)
-    if design.lures == "weakest":
-        odds[..., 0] = np.where(form < -0.7, 0.4, -3.0)
-    made = (rng.random(odds.shape) < expit(odds)) | caused
-    worth = rng.integers(1, 4, shape).astype(float)
-    full = worth.sum(axis=1)
-    scores = np.where(blank, 0, full - (made * worth).sum(axis=2))
-    texts = [f"e{option}" for option in range(design.options)]
-    ticks = (made if design.kind == "negative" else ~made) & ~blank[..., None]
-    if design.kind == "negative":
-        ticks = np.dstack([ticks, blank])
-        worth, texts = -np.column_stack([worth, full]), [*texts, "Blank"]
-    labels = pd.MultiIndex.from_product([names, texts], names=["question", "item"])
-    rubric = el.Rubric(
-        pd.DataFrame(np.where(unseen[..., None], np.nan, ticks).reshape(n, -1), columns=labels),
-        pd.DataFrame({"points": worth.ravel(), "method": design.kind}, labels),
-    )
-    return el.Exam(pd.DataFrame(scores, columns=names).mask(unseen), full, rubric=rubric)
+def as_exam(errors, kind, names, labels):
+    if kind == "rubric":
+        items = pd.MultiIndex.from_product([names, labels], names=["question", "item"])
+        ticks = pd.DataFrame(errors.reshape(len(errors), -1) * 1.0, columns=items)
+        rubric = el.Rubric(ticks, pd.DataFrame({"points": -1.0, "method": "negative"}, items))
+        return el.Exam(pd.DataFrame(3 - errors.sum(axis=2), columns=names), 3, rubric=rubric)
+    scores = pd.DataFrame(1 - errors.sum(axis=2), columns=names)
+    if kind == "points":
+        return el.Exam(scores, 1)
+    answers = pd.DataFrame(np.array(list("ABCD"))[errors @ [1, 2, 3]], columns=names, dtype=object)
+    return el.Exam(scores, 1, answers=answers, right_answers=answers.map(lambda _: "A"))
 
 
-def groups_of(links):
-    """Each suggestion as a set of (question, answer) pairs."""
-    return [
-        set(zip(rows["question"], rows["answer"], strict=True))
-        for _, rows in links.groupby("misconception", sort=False)
-    ]
-
-
-def matches(group, planted):
-    """Whether a suggestion has 3 or more of a misconception's errors, and at most one other."""
-    return len(group & planted) >= 3 and len(group - planted) <= 1
+def skills_class(seed, n, n_skills, n_questions):
+    """Right and wrong answers from a noisy-or network with one to three causes per question."""
+    rng = np.random.default_rng(seed)
+    q_matrix = np.zeros((n_questions, n_skills), dtype=int)
+    for q, row in enumerate(q_matrix):
+        row[q % n_skills] = 1
+        if q >= n_skills:
+            row[rng.choice(n_skills, rng.integers(0, 3))] = 1
+    held = rng.random((n, n_skills)) < rng.uniform(0.15, 0.35, n_skills)
+    spared = held @ (q_matrix * np.log(rng.uniform(0.15, 0.4, q_matrix.shape))).T
+    right = rng.random((n, n_questions)) < rng.uniform(0.88, 0.97, n_questions) * np.exp(spared)
+    names = [f"Q{q + 1}" for q in range(n_questions)]
+    links = [(f"M{k + 1}", names[q], "") for k, q in zip(*np.nonzero(q_matrix.T), strict=True)]
+    table = pd.DataFrame(links, columns=["misconception", "question", "answer"])
+    return el.Exam(pd.DataFrame(right * 1.0, columns=names), 1), table, held

@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from examlens.cli.diagnose import diagnose
 from examlens.cli.example import example
 from examlens.cli.findings import findings
 from examlens.cli.grade import grade
@@ -29,6 +30,7 @@ app.command()(serve)
 app.command()(inspect)
 app.command()(scores)
 app.command()(irt)
+app.command()(diagnose)
 app.command()(findings)
 app.command()(grade)
 app.command()(example)

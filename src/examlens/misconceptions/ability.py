@@ -24,6 +24,9 @@ _SHARED_BY_ALL = np.array([1.0, 0.7, 0.3, 0.2, 0.1, 0.05])
 _MEANS = np.array([-1.5, -1.0, 0, 0, 0, 0])
 _SHAPE = np.array([0.01, 0.1, 0.2, 0.3, 0.3, 0.3])
 """The same for the logarithm of ability's density."""
+# Priors, as mean and standard deviation, on a suspected misconception's logit base rate and on
+# how far it raises each of its errors' logits.
+_BASE_RATE, _RISE = (-1.2, 1.0), (3.0, 1.0)
 
 
 def _basis() -> Floats:
@@ -34,84 +37,93 @@ def _basis() -> Floats:
     return np.asarray(q * np.sign(r.diagonal()) / root)
 
 
-BASIS = _basis()
-_PRODUCTS = (BASIS[:, :, None] * BASIS[:, None, :]).reshape(len(BASIS), -1)
+_BASIS = _basis()
+_PRODUCTS = (_BASIS[:, :, None] * _BASIS[:, None, :]).reshape(len(_BASIS), -1)
 
 
-class AbilityAlone:
-    """Parameters: a row of basis coefficients for each error, then one for ability's density."""
+class AbilityModel:
+    """Ability alone or, given some of the columns as `suspects`, with one misconception beside it.
+
+    Parameters: the misconception's base rate and rises, if there is one; a row of coefficients
+    for each error's curve; and a row for ability's density.
+    """
 
     def __init__(self, layout: Layout, codes: Ints) -> None:
-        self.layout = layout
         n_variables = len(layout.variables)
-        self.starts = layout.first_column[:n_variables]
-        self.node = layout.column_node[: layout.sizes[:n_variables].sum()]
-        self.given = (
-            codes[:, self.node] == np.arange(len(self.node)) - self.starts[self.node]
-        ) * 1.0
-        self._errors = layout.error_columns
-        linked = np.zeros((len(layout.names), len(self.node)))
+        self._starts, self._errors = layout.first_column[:n_variables], layout.error_columns
+        self._node = node = layout.column_node[: layout.sizes[:n_variables].sum()]
+        self._given = (codes[:, node] == np.arange(len(node)) - self._starts[node]).astype(float)
+
+        linked = np.zeros((len(layout.names), len(node)))
         linked[layout.cause_parent, layout.cause_column] = 1
-        linked = linked[:, self._errors]
+        together = linked[:, self._errors].T @ linked[:, self._errors]
         self._precisions = np.linalg.inv(
-            np.multiply.outer(_OWN**2, np.eye(len(self._errors)))
-            + np.multiply.outer(_SHARED_BY_LINKS**2, linked.T @ linked)
+            np.multiply.outer(_OWN**2, np.eye(len(together)))
+            + np.multiply.outer(_SHARED_BY_LINKS**2, together)
             + _SHARED_BY_ALL[:, None, None] ** 2
         )
-        self._means = np.vstack([np.tile(_MEANS, (len(self._errors), 1)), 0 * _MEANS]).ravel()
-        spreads = np.vstack([np.tile(_OWN, (len(self._errors), 1)), _SHAPE])
+        self._means = np.vstack([np.tile(_MEANS, (len(together), 1)), 0 * _MEANS])
+        spreads = np.vstack([np.tile(_OWN, (len(together), 1)), _SHAPE])
         self._prior_blocks = spreads[:, :, None] ** -2 * np.eye(len(_OWN))
-        self._start = self._means.copy()
-        self._start[: -len(_OWN) : len(_OWN)] = layout.logits(codes)[self._errors]
+        self._logits = layout.logits(codes)
 
-    def start(self) -> Floats:
-        return self._start
+    def start(self, suspects: Ints) -> Floats:
+        logits, rows = self._logits.copy(), self._means.copy()
+        logits[suspects] -= 1
+        rows[:-1, 0] = logits[self._errors]
+        return np.append(_suspicion(suspects)[0], rows)
 
-    def logits(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """Levels x columns, and the levels' own; both are linear in the parameters."""
-        curves = BASIS @ parameters.reshape(-1, len(_OWN)).T
-        logits = np.zeros((len(BASIS), len(self.node)))
-        logits[:, self._errors] = curves[:, :-1]
-        return logits, curves[:, -1]
-
-    def node_totals(self, values: Floats) -> Floats:
-        """For each column, the sum over its variable's columns."""
-        return np.add.reduceat(values, self.starts, axis=-1)[..., self.node]
-
-    def infer(self, parameters: Floats) -> tuple[Floats, Floats, Floats, float]:
-        """Levels x columns of chances, the levels' weights, posteriors and the log-likelihood."""
-        logits, shape = self.logits(parameters)
-        odds = np.exp(logits.clip(-100, 100))
-        chances = odds / self.node_totals(odds)
-        logs = _LOG_NORMAL + shape
-        logs -= np.logaddexp.reduce(logs)
-        joint = np.log(chances) @ self.given.T + logs[:, None]
-        peak = joint.max(axis=0)
-        joint = np.exp(joint - peak, out=joint)
-        total = joint.sum(axis=0)
-        return chances, np.exp(logs), joint / total, float(np.sum(np.log(total) + peak))
-
-    def gradient(self, by_logit: Floats, by_level: Floats) -> Floats:
-        """Carry slopes in the two results of `logits` back to the parameters."""
-        return (np.vstack([by_logit[:, self._errors].T, by_level]) @ BASIS).ravel()
-
-    def prior_pull(self, offsets: Floats) -> Floats:
-        """The prior's precision matrix times a vector."""
-        rows = offsets.reshape(-1, len(_OWN))
-        pulled = (self._precisions @ rows[:-1].T[:, :, None])[:, :, 0].T
-        return np.append(pulled, rows[-1] / _SHAPE**2)
-
-    def evaluate(self, parameters: Floats) -> Point:
-        chances, weights, posteriors, loglik = self.infer(parameters)
-        counts = posteriors @ self.given
-        expected = self.node_totals(counts) * chances
-        students = len(self.given) * weights
-        pull = self.prior_pull(parameters - self._means)
-        spread = np.vstack([(expected * (1 - chances))[:, self._errors].T, students]) @ _PRODUCTS
-        return Point(
-            parameters,
-            loglik,
-            loglik - float(pull @ (parameters - self._means)) / 2,
-            self.gradient(counts - expected, posteriors.sum(axis=1) - students) - pull,
-            Information(np.empty(0), spread.reshape(self._prior_blocks.shape) + self._prior_blocks),
+    def evaluate(self, suspects: Ints, parameters: Floats) -> Point:
+        own, rows = (
+            parameters[: -self._means.size],
+            parameters[-self._means.size :].reshape(-1, len(_OWN)),
         )
+        curves = _BASIS @ rows.T
+        # The first axis is the misconception: not held, then held.
+        logits = np.zeros((2 if len(own) else 1, len(_BASIS), len(self._node)))
+        logits[:, :, self._errors] = curves[:, :-1]
+        logits[1:, :, suspects] += own[1:]
+        odds = np.exp(logits.clip(-100, 100))
+        chances = odds / self._node_totals(odds)
+        shares = _LOG_NORMAL + curves[:, -1] + np.append(0, own[:1])[:, None]
+        shares -= np.logaddexp.reduce(shares.ravel())
+
+        joint = np.log(chances).reshape(shares.size, -1) @ self._given.T + shares.reshape(-1, 1)
+        peak = joint.max(axis=0)
+        joint -= peak
+        total = np.exp(joint, out=joint).sum(axis=0)
+        joint /= total
+        loglik = float(np.sum(np.log(total) + peak))
+
+        counts = (joint @ self._given).reshape(chances.shape)
+        expected = self._node_totals(counts) * chances
+        excess, spread = counts - expected, expected * (1 - chances)
+        students = len(total) * np.exp(shares)
+        surplus = joint.sum(axis=1).reshape(shares.shape) - students
+        by_row = np.vstack([excess.sum(axis=0)[:, self._errors].T, surplus.sum(axis=0)]) @ _BASIS
+        blocks = (
+            np.vstack([spread.sum(axis=0)[:, self._errors].T, students.sum(axis=0)]) @ _PRODUCTS
+        )
+        by_own = np.append(surplus[1:].sum(axis=1), excess[1:, :, suspects].sum(axis=1))
+        own_spread = np.append(students[1:].sum(axis=1), spread[1:, :, suspects].sum(axis=1))
+
+        offsets, (means, sds) = rows - self._means, _suspicion(suspects)
+        pull = np.vstack(
+            [(self._precisions @ offsets[:-1].T[..., None])[..., 0].T, offsets[-1] / _SHAPE**2]
+        )
+        own_pull = (own - means) / sds**2
+        penalty = float(np.sum(pull * offsets) + own_pull @ (own - means)) / 2
+        information = Information(
+            own_spread + sds**-2, blocks.reshape(self._prior_blocks.shape) + self._prior_blocks
+        )
+        gradient = np.append(by_own - own_pull, by_row - pull)
+        return Point(parameters, loglik, loglik - penalty, gradient, information)
+
+    def _node_totals(self, values: Floats) -> Floats:
+        """For each column, the sum over its variable's columns."""
+        return np.add.reduceat(values, self._starts, axis=-1)[..., self._node]
+
+
+def _suspicion(suspects: Ints) -> Floats:
+    """The prior means and standard deviations of a suspected misconception's parameters."""
+    return np.repeat([_BASE_RATE, _RISE], [min(len(suspects), 1), len(suspects)], axis=0).T

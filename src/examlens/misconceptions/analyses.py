@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from examlens.answers import normalise
 from examlens.arrays import Floats
 from examlens.errors import InputError, NotEnoughDataError
 from examlens.exam import Exam, Note, as_exam
@@ -67,9 +69,15 @@ def intercorrelations(dx: Diagnosis) -> pd.DataFrame:
     return _correlations(table.to_numpy()[:, pairs[0]], table.to_numpy()[:, pairs[1]], index)
 
 
-def relate_to_criterion(dx: Diagnosis, criterion: pd.Series | Mapping[Any, float]) -> pd.DataFrame:
-    """Each misconception's correlation with an outside measure, given by student."""
+def relate_to_criterion(dx: Diagnosis, criterion: Any) -> pd.DataFrame:
+    """Each misconception's correlation with an outside measure, given by student.
+
+    `criterion` is a Series or mapping, or a file with ids in its first column and numbers in its
+    last.
+    """
     table = dx.answered_posteriors
+    if isinstance(criterion, str | os.PathLike):
+        criterion = _read_criterion(criterion)
     try:
         values = pd.Series(criterion, dtype=float)
     except (TypeError, ValueError) as error:
@@ -159,6 +167,19 @@ def exclude_nominal(data: Any, ticks: pd.Series | None = None, fewest: int = 2) 
     changes = {name: table[kept] for name, table in tables.items() if table is not None}
     rubric = exam.rubric and replace(exam.rubric, ticks=exam.rubric.ticks[kept])
     return exam.replace(**changes, rubric=rubric, notes=(*exam.notes, note))
+
+
+def _read_criterion(path: Any) -> pd.Series:
+    from examlens.readers import read_table
+
+    table = read_table(path)
+    if table.shape[1] < 2:
+        raise InputError(f"{path} has one column. Give each student's id, and then a number.")
+    texts = table.iloc[:, -1].map(normalise)
+    values = pd.to_numeric(texts, errors="coerce")
+    for row in table.index[values.isna() & (texts != "")]:
+        raise InputError(f'{path}, row {row}: "{texts[row]}" is not a number. Correct or clear it.')
+    return pd.Series(values.to_numpy(), table.iloc[:, 0].to_numpy())
 
 
 def _correlations(a: Floats, b: Floats, index: pd.Index) -> pd.DataFrame:

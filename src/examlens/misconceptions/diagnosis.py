@@ -46,13 +46,12 @@ def diagnose(data: Any, links: Any, model: fitting.ModelName = "noisy-or") -> Di
     if exam.totals_only:
         raise NotEnoughDataError("Diagnosing misconceptions needs each question, not only totals.")
     matched, variables, notes = match(exam, read_map(links))
-    if model == "full":
-        variables = evidence.only_linked(variables, [link[1:] for link in matched])
     return fit_layout(exam, checked_layout(matched, variables), model, tuple(notes))
 
 
-def fit_layout(exam: Exam, layout: Layout, model: str, notes: tuple[str, ...] = ()) -> Diagnosis:
+def fit_layout(exam: Exam, matched: Layout, model: str, notes: tuple[str, ...] = ()) -> Diagnosis:
     """Diagnose with a map that has been matched to the exam."""
+    layout = matched.only_linked() if model == "full" else matched
     codes = evidence.encode(exam, layout.variables).codes
     n_students = int(np.count_nonzero(codes.max(axis=1, initial=MISSING) != MISSING))
     if n_students < FEWEST_STUDENTS:
@@ -60,7 +59,9 @@ def fit_layout(exam: Exam, layout: Layout, model: str, notes: tuple[str, ...] = 
             f"Diagnosing misconceptions needs at least {FEWEST_STUDENTS} students with graded "
             f"answers, and this exam has {n_students}."
         )
-    return Diagnosis(model, n_students, exam, codes, fitting.fit(model, layout, codes), notes)
+    return Diagnosis(
+        model, n_students, exam, codes, fitting.fit(model, layout, codes), matched, notes
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,6 +74,7 @@ class Diagnosis(Result):
     exam: Exam
     _codes: Ints
     _fit: fitting.Fit
+    _matched: Layout
     _map_notes: tuple[str, ...]
 
     @property
@@ -133,7 +135,8 @@ class Diagnosis(Result):
     def misconceptions(self) -> pd.DataFrame:
         """Each misconception's base rate, support, holders and cost, in the order of the map."""
         found = self._estimates
-        p_values = support.p_values(self._layout, self._codes)
+        codes = evidence.encode(self.exam, self._matched.variables).codes
+        p_values = support.p_values(self._matched, codes)
         columns = {
             **_with_interval("base_rate", found.base_rates),
             "supported": p_values < support.LEVEL,

@@ -38,6 +38,8 @@ class Variable:
     errors: tuple[str, ...]
     omitted: bool = False
     """The error is to lack the tick: a right option left out, or a rubric item not earned."""
+    n_unnamed: int = 0
+    """Beside named answers, how many different wrong answers `LOST_POINTS` stood for."""
 
     def covers(self, question: str, answer: str) -> bool:
         """Whether a link to this question and answer reaches this variable."""
@@ -95,17 +97,6 @@ def encode(exam: Exam, variables: Sequence[Variable]) -> Evidence:
         if exam.answers is not None or variable.errors != (LOST_POINTS,):
             codes[:, v] = _codes(variable, records(exam)[variable.question])
     return Evidence(tuple(variables), codes)
-
-
-def only_linked(variables: Sequence[Variable], linked: Sequence[tuple[str, str]]) -> list[Variable]:
-    """Merge a question's unlinked wrong answers with its right one, if it has linked answers."""
-    named = set(linked)
-    return [
-        replace(v, errors=v.errors[:-1])
-        if len(v.errors) > 1 and (v.question, LOST_POINTS) not in named
-        else v
-        for v in variables
-    ]
 
 
 def unnamed_answers(exam: Exam, variables: Sequence[Variable], codes: Ints) -> tuple[float, int]:

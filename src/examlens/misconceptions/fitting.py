@@ -14,8 +14,6 @@ from examlens.misconceptions.noisy_or import NoisyOr
 ModelName = Literal["noisy-or", "full"]
 MODELS: dict[str, type[NoisyOr | Full]] = {"noisy-or": NoisyOr, "full": Full}
 
-_TOLERANCE = 1e-4
-
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -27,9 +25,9 @@ class Fit:
     tables: Floats
 
 
-def fit(name: str, layout: Layout, codes: Ints) -> Fit:
+def fit(name: str, layout: Layout, codes: Ints, tolerance: float = 1e-4) -> Fit:
     model = MODELS[name](layout, codes)
-    point, converged = maximise(model.evaluate, model.start(), _TOLERANCE)
+    point, converged = maximise(model.evaluate, model.start(), tolerance)
     oriented = model.orient(point.parameters)
     if oriented is not point.parameters:
         point = model.evaluate(oriented)

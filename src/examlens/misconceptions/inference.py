@@ -62,6 +62,8 @@ class Inference:
         states = sum(len(step.cells) for step in self._steps)
         size = max(_BLOCK_CELLS * len(self._steps) // states, _SMALLEST_BLOCK)
         self._blocks = [slice(start, start + size) for start in range(0, len(first), size)]
+        # Fresh arrays of this size would cost more in page faults than the arithmetic does.
+        self._buffers = [np.empty(len(step.cells) * min(size, len(first))) for step in self._steps]
 
     def expected_counts(self, tables: Floats) -> tuple[float, Floats]:
         """The log-likelihood, and the expected number of students in each cell of the tables."""
@@ -109,8 +111,9 @@ class Inference:
         for block in self._blocks:
             logliks = np.zeros_like(weights[block])
             flat, beliefs = [], []
-            for step, table in zip(steps, gathered, strict=True):
-                potential = table @ step.observed[:, block]
+            for step, table, buffer in zip(steps, gathered, self._buffers, strict=True):
+                potential = buffer[: len(table) * len(logliks)].reshape(len(table), -1)
+                np.matmul(table, step.observed[:, block], out=potential)
                 if lowest * step.n_variables < _SAFE_EXPONENT:
                     peak = potential.max(axis=0)
                     potential -= peak

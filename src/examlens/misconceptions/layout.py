@@ -8,13 +8,14 @@ a node. A *row* is one combination of a node's parents, the first parent being t
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from examlens.arrays import Floats, Ints
-from examlens.misconceptions.evidence import MISSING, Variable
+from examlens.misconceptions.evidence import LOST_POINTS, MISSING, Variable
 from examlens.misconceptions.links import Link
 
 
@@ -125,6 +126,17 @@ class Layout:
         """One node's part of the tables, as a view of levels x rows x categories."""
         start, height, size = self.first_cell[node], self.heights[node], self.sizes[node]
         return tables[:, start : start + height * size].reshape(-1, height, size)
+
+    def only_linked(self) -> Layout:
+        """With a question's unnamed wrong answers counted as no error, unless they are linked."""
+        any_loss = {link.question for link in self.links if link.answer == LOST_POINTS}
+        variables = tuple(
+            replace(v, errors=v.errors[:-1], n_unnamed=0)
+            if v.errors[1:][-1:] == (LOST_POINTS,) and v.question not in any_loss
+            else v
+            for v in self.variables
+        )
+        return self if variables == self.variables else Layout(self.names, variables, self.links)
 
     def without(self, dropped: set[str]) -> Layout:
         """The same errors, with some misconceptions removed."""

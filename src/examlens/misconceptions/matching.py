@@ -68,7 +68,11 @@ def _variables(
     if binary and not named:
         return list(binary.values())
     errors = (*(answer for answer in named.values() if answer), LOST_POINTS)
-    return [Variable(question, "answer", errors), *dict.fromkeys(linked_binary)]
+    n_unnamed = len(record.wrong_answers.keys() - named.keys()) if len(errors) > 1 else 0
+    return [
+        Variable(question, "answer", errors, n_unnamed=n_unnamed),
+        *dict.fromkeys(linked_binary),
+    ]
 
 
 def _unseen(exam: Exam, link: Link, place: str, known: list[str]) -> str:

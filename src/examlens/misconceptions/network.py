@@ -13,7 +13,7 @@ import pandas as pd
 from examlens.arrays import Floats, Ints
 from examlens.errors import InputError, LimitError
 from examlens.exam import as_exam
-from examlens.files import PathLike, load_document, save_document, write_file
+from examlens.files import PathLike, json_text, load_document, write_file
 from examlens.misconceptions import newcomers
 from examlens.misconceptions.evidence import Evidence, Variable
 from examlens.misconceptions.export import export_text
@@ -134,9 +134,13 @@ class Network:
             "key": dict(self.key),
         }
 
+    def to_json(self) -> str:
+        """The text that `save` writes."""
+        return json_text({"format": _FORMAT, "version": _VERSION, **self.to_dict()})
+
     def save(self, path: PathLike) -> Path:
         """Write versioned JSON that `load_network` reads. It holds nothing about any student."""
-        return save_document(path, _FORMAT, _VERSION, self.to_dict())
+        return write_file(path, self.to_json())
 
     def export(self, path: PathLike) -> Path:
         """Write a `.bif` or HUGIN `.net` file for other Bayesian-network software."""
@@ -199,7 +203,8 @@ def build_network(
             "most 1, and strengths from 0 to below 1."
         )
     hazards = (-np.log1p(-firing) / np.bincount(layout.cause_link))[layout.cause_link]
-    tables = combine(layout, columns[None], hazards)[0]
+    cause, _, cell, _ = layout.active
+    tables = combine(layout, columns[None], cell, hazards[cause])[0]
     return Network("noisy-or", layout, np.ones(1), tables, dict.fromkeys(rates, 1.0))
 
 
@@ -214,7 +219,7 @@ def load_network(path: PathLike) -> Network:
 
 def _from_dict(document: dict[str, Any]) -> Network:
     variables = [
-        Variable(v["question"], v["kind"], tuple(v["errors"]), v["omitted"])
+        Variable(v["question"], v["kind"], tuple(v["errors"]), v["omitted"], v["n_unnamed"])
         for v in document["variables"]
     ]
     layout = checked_layout([Link(**link) for link in document["links"]], variables)

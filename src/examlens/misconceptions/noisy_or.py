@@ -1,7 +1,8 @@
 """The default model: each misconception causes its errors by itself, and ability causes the rest.
 
 A held misconception fires on a link with that link's strength. When none fires, the answer comes
-from the leak, a multinomial logit in ability. When several fire, they compete.
+from the leak, a multinomial logit in ability. When several fire, they compete. Where the link is
+to one wrong answer among others, the misconception may also fire with a slip, and give another.
 """
 
 from __future__ import annotations
@@ -12,23 +13,18 @@ from examlens.arrays import Floats, Ints
 from examlens.misconceptions.ascent import Information, Point
 from examlens.misconceptions.inference import Inference
 from examlens.misconceptions.layout import Layout
+from examlens.misconceptions.priors import Priors
 
 LEVELS = np.linspace(-2.4, 2.4, 7)
 
 _BASIS = np.column_stack([np.ones_like(LEVELS), LEVELS, LEVELS**2 - 1])
 _PRODUCTS = (_BASIS[:, :, None] * _BASIS[:, None, :]).reshape(len(LEVELS), -1)
 
-# Normal priors on the logit scale, as (mean, standard deviation) of level, slope and bend.
-_LEAK_PRIOR = (-1.5, 2.0), (-1.0, 0.5), (0.0, 0.2)
-_BASE_RATE_PRIOR = (-1.2, 1.3), (0.0, 0.5), (0.0, 0.01)
-_SHARED_SLOPE_SD = 0.7
-_STRENGTH_MEAN, _STRENGTH_SD, _SHARED_STRENGTH_SD = 0.5, 1.0, 0.5
-
 
 class NoisyOr:
-    """Parameters: each cause's logit strength, then three coefficients for each curve.
+    """Parameters: each cause's logit strength, each slip's, then three for each curve.
 
-    There is a curve in ability for each error's leak and for each misconception's base rate.
+    There is a curve in ability for each error's leak, then for each misconception's base rate.
     """
 
     level_weights = np.exp(-(LEVELS**2) / 2) / np.exp(-(LEVELS**2) / 2).sum()
@@ -37,15 +33,21 @@ class NoisyOr:
         self.layout = layout
         self.inference = Inference(layout, codes, self.level_weights)
         self._codes = codes
-        self.curves = np.delete(np.arange(len(layout.column_node)), layout.first_column)
-        self._n_causes, self._n_leaks = len(layout.cause_node), len(self.curves) - len(layout.names)
+        self._curves = np.delete(np.arange(len(layout.column_node)), layout.first_column)
+
+        slips = _slipping_causes(layout)
+        self._n_causes = len(layout.cause_node) + len(slips)
+        cause, row, cell, _ = layout.active
+        again = np.isin(cause, slips)
+        last_cell = layout.row_start[row[again]] + layout.sizes[layout.row_node[row[again]]] - 1
+        self._cause = np.append(cause, len(layout.cause_node) + slips.searchsorted(cause[again]))
+        self._row, self._cell = np.append(row, row[again]), np.append(cell, last_cell)
+
+        self._priors = Priors(layout, layout.cause_parent[slips])
+        curves = self._priors.information[self._n_causes :].reshape(-1, 3, 1)
+        self._prior_blocks = curves * np.eye(3)
         # A base rate's bend is held at 0 by its prior, and is there only to keep the blocks equal.
-        self.n_parameters = self._n_causes + 3 * self._n_leaks + 2 * len(layout.names)
-        priors = np.array([_LEAK_PRIOR] * self._n_leaks + [_BASE_RATE_PRIOR] * len(layout.names))
-        self._means = np.append(np.full(self._n_causes, _STRENGTH_MEAN), priors[..., 0])
-        self._precisions = np.append(np.full(self._n_causes, _STRENGTH_SD), priors[..., 1]) ** -2
-        self._prior_blocks = priors[..., 1, None] ** -2 * np.eye(3)
-        self.leak_slopes = slice(self._n_causes + 1, self._n_causes + 3 * self._n_leaks, 3)
+        self.n_parameters = len(self._priors.means) - len(layout.names)
         self._flat_columns = (
             len(layout.column_node) * np.arange(len(LEVELS))[:, None] + layout.cell_column
         ).ravel()
@@ -55,28 +57,28 @@ class NoisyOr:
         layout = self.layout
         logits = layout.logits(self._codes)
         logits[layout.cause_column] -= 1
-        start = self._means.copy()
-        start[self._n_causes :: 3][: self._n_leaks] = logits[layout.error_columns]
+        start = self._priors.means.copy()
+        start[self._n_causes :: 3][: len(layout.error_columns)] = logits[layout.error_columns]
         return start
 
     def tables(self, parameters: Floats) -> Floats:
         leaks, hazards = self._parts(parameters)
-        return combine(self.layout, leaks, hazards)[0]
+        return combine(self.layout, leaks, self._cell, hazards[self._cause])[0]
 
     def evaluate(self, parameters: Floats) -> Point:
-        layout = self.layout
+        layout, cause, row, cell = self.layout, self._cause, self._row, self._cell
         leaks, hazards = self._parts(parameters)
-        tables, leaked, total, own = combine(layout, leaks, hazards)
+        tables, leaked, total, own = combine(layout, leaks, cell, hazards[cause])
         loglik, counts = self.inference.expected_counts(tables)
         ratios = counts / (tables + 1e-300)
 
         from_leak = ratios * leaked
         by_column = np.bincount(self._flat_columns, from_leak.ravel()).reshape(leaks.shape)
         unfired = np.add.reduceat(by_column, layout.first_column, axis=1)[:, layout.column_node]
-        curve_gradient = (by_column - unfired * leaks)[:, self.curves].T @ _BASIS
-        spread = (unfired * leaks * (1 - leaks))[:, self.curves].T @ _PRODUCTS
+        expected = unfired * leaks
+        curve_gradient = (by_column - expected)[:, self._curves].T @ _BASIS
+        spread = (expected * (1 - leaks))[:, self._curves].T @ _PRODUCTS
 
-        cause, row, cell, _ = layout.active
         share = _fired_share(total)
         summed = ratios.sum(axis=0)
         by_row = layout.row_totals(summed * own) * (np.exp(-total) - share) / total
@@ -85,24 +87,20 @@ class NoisyOr:
         slope = np.bincount(cause, by_row[row] + share[row] * summed[cell], self._n_causes)
         exposed = np.bincount(cause, layout.row_totals(counts.sum(axis=0))[row], self._n_causes)
 
-        pull = self._prior_pull(parameters)
-        return Point(
-            parameters,
-            loglik,
-            loglik - float(pull @ (parameters - self._means)) / 2,
-            np.append(slope * strengths, curve_gradient) - pull,
-            Information(
-                exposed * strengths * (1 - strengths) + _STRENGTH_SD**-2,
-                spread.reshape(-1, 3, 3) + self._prior_blocks,
-            ),
+        log_prior, pull = self._priors.evaluate(parameters)
+        information = Information(
+            exposed * strengths * (1 - strengths) + self._priors.information[: self._n_causes],
+            spread.reshape(-1, 3, 3) + self._prior_blocks,
         )
+        gradient = np.append(slope * strengths, curve_gradient) + pull
+        return Point(parameters, loglik, loglik + log_prior, gradient, information)
 
     def probes(self, parameters: Floats) -> Floats:
         """Directions that move each misconception's base rate, and its strengths."""
-        n = len(self.layout.names)
+        parents, n = self.layout.cause_parent, len(self.layout.names)
         probes = np.zeros((2 * n, len(parameters)))
-        probes[np.arange(n), self._n_causes + 3 * (self._n_leaks + np.arange(n))] = 1
-        probes[n + self.layout.cause_parent, np.arange(self._n_causes)] = 1
+        probes[np.arange(n), 3 * (np.arange(n) - n)] = 1
+        probes[n + parents, np.arange(len(parents))] = 1
         return probes
 
     def orient(self, parameters: Floats) -> Floats:
@@ -112,35 +110,20 @@ class NoisyOr:
     def _parts(self, parameters: Floats) -> tuple[Floats, Floats]:
         layout = self.layout
         logits = np.zeros((len(LEVELS), len(layout.column_node)))
-        logits[:, self.curves] = _BASIS @ parameters[self._n_causes :].reshape(-1, 3).T
+        logits[:, self._curves] = _BASIS @ parameters[self._n_causes :].reshape(-1, 3).T
         odds = np.exp(logits.clip(-100, 100))
         leaks = odds / np.add.reduceat(odds, layout.first_column, axis=1)[:, layout.column_node]
         return leaks, np.logaddexp(0, parameters[: self._n_causes])
 
-    def _prior_pull(self, parameters: Floats) -> Floats:
-        """Minus the log-prior's gradient.
-
-        The leaks' slopes are pooled, which keeps ability general: it cannot cheaply turn into
-        one misconception. The strengths of a misconception's links are pooled too.
-        """
-        layout = self.layout
-        offsets = parameters - self._means
-        slopes, strengths = offsets[self.leak_slopes], offsets[: self._n_causes]
-        slopes -= slopes.sum() / (self._n_leaks + (_LEAK_PRIOR[1][1] / _SHARED_SLOPE_SD) ** 2)
-        sizes = np.bincount(layout.cause_parent) + (_STRENGTH_SD / _SHARED_STRENGTH_SD) ** 2
-        strengths -= (np.bincount(layout.cause_parent, strengths) / sizes)[layout.cause_parent]
-        return offsets * self._precisions
-
 
 def combine(
-    layout: Layout, leaks: Floats, hazards: Floats
+    layout: Layout, leaks: Floats, cells: Ints, hazards: Floats
 ) -> tuple[Floats, Floats, Floats, Floats]:
-    """Tables from leaks (levels x columns) and each cause's hazard, -log(1 - strength).
+    """Tables from leaks (levels x columns) and hazards, -log(1 - strength), that act on cells.
 
-    Also gives the leak's part of the tables, and the active hazard in each row and each cell.
+    Also gives the leak's part of the tables, and the total hazard in each row and each cell.
     """
-    cause, _, cell, _ = layout.active
-    own = np.bincount(cell, hazards[cause], layout.n_cells).astype(float, copy=False)
+    own = np.bincount(cells, hazards, layout.n_cells).astype(float, copy=False)
     total = layout.row_totals(own) + 1e-300
     leaked = leaks[:, layout.cell_column] * np.exp(-total)[layout.cell_row]
     return leaked + own * _fired_share(total)[layout.cell_row], leaked, total, own
@@ -149,3 +132,12 @@ def combine(
 def _fired_share(total: Floats) -> Floats:
     """The chance that anything fires, per unit of hazard."""
     return -np.expm1(-total) / total
+
+
+def _slipping_causes(layout: Layout) -> Ints:
+    """One cause for each misconception and question whose unnamed answers it is not linked to."""
+    pairs = layout.cause_parent * len(layout.variables) + layout.cause_node
+    unnamed = np.array([variable.n_unnamed > 0 for variable in layout.variables])
+    covered = pairs[layout.cause_code == layout.sizes[layout.cause_node] - 1]
+    first = np.sort(np.unique(pairs, return_index=True)[1])
+    return first[unnamed[layout.cause_node[first]] & ~np.isin(pairs[first], covered)]

@@ -86,9 +86,7 @@ def questions_of(exam: Exam) -> dict[str, int]:
 
 def lost_points(exam: Exam) -> Ints:
     """Students x questions: 1 below full marks, 0 at or above them, or `MISSING`."""
-    marks = exam.max_points.to_numpy()
-    # This is `exam.full_marks`, without the pandas calls that would outlast a small fit.
-    marks = np.where(np.isnan(marks), np.fmax.reduce(exam.points, initial=-np.inf), marks)
+    marks = exam.full_marks.to_numpy()
     return np.where(np.isnan(exam.points), MISSING, exam.points < marks - _POINTS_TOLERANCE)
 
 

@@ -1,61 +1,71 @@
-"""Whether a misconception explains its errors better than ability alone does."""
+"""Whether a misconception explains its errors better than ability alone does.
+
+It must pass two likelihood-ratio tests. Added to the most supple model of ability, it must
+improve the fit; and it must still be needed beside the other misconceptions that pass, so that
+it cannot live on their evidence.
+"""
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import chdtrc
 
 from examlens.arrays import Floats, Ints
-from examlens.misconceptions.ability import AbilityAlone
-from examlens.misconceptions.ascent import Covariance, maximise
+from examlens.misconceptions.ability import AbilityModel
+from examlens.misconceptions.ascent import Point, maximise
+from examlens.misconceptions.cautions import linked_errors, linked_questions
+from examlens.misconceptions.fitting import fit
 from examlens.misconceptions.layout import Layout
 
 LEVEL = 0.05
+MOST_STUDENTS = 5000
+
+_TOLERANCE = 0.01
 
 
 def p_values(layout: Layout, codes: Ints) -> Floats:
-    return beyond_ability(layout, codes)
+    """One for each misconception. A larger class is tested on a fixed random sample."""
+    if len(codes) > MOST_STUDENTS:
+        codes = np.random.default_rng(0).choice(codes, MOST_STUDENTS, replace=False)
+    errors = linked_errors(layout, codes)
+    found = _beyond_ability(layout, codes, errors)
+    passed = {own for own, p in zip(errors, found, strict=True) if p < LEVEL}
+    if len(passed) < 2:
+        return found
+
+    def objective(kept: set[frozenset[int]]) -> float:
+        dropped = {name for name, own in zip(layout.names, errors, strict=True) if own not in kept}
+        return fit("noisy-or", layout.without(dropped), codes, _TOLERANCE).point.objective
+
+    together = objective(passed)
+    needed = {own: _p_value(together - objective(passed - {own}), len(own)) for own in passed}
+    return np.maximum(found, [needed.get(own, 0) for own in errors])
 
 
-def beyond_ability(layout: Layout, codes: Ints) -> Floats:
-    model = AbilityAlone(layout, codes)
-    point, _ = maximise(model.evaluate, model.start(), 1e-3)
-    chances, weights, posteriors, _ = model.infer(point.parameters)
-    tests = [_clustering(model, k, chances, posteriors) for k in range(len(layout.names))]
-    slopes = np.array([slope for _, slope in tests])
-    drifts = Covariance(model.evaluate, point, slopes).times(slopes)
-    found = []
-    for (own, _), drift in zip(tests, drifts, strict=True):
-        logits, shape = model.logits(drift)
-        logits -= model.node_totals(chances * logits)
-        scores = logits @ model.given.T + (shape - weights @ shape)[:, None]
-        influence = own + (posteriors * scores).sum(axis=0)
-        variance = len(own) * influence.var() + drift @ model.prior_pull(drift)
-        found.append(stdtr(len(own) - 1, -own.sum() / np.sqrt(variance)) if variance > 0 else 1.0)
-    return np.array(found)
+def _beyond_ability(layout: Layout, codes: Ints, errors: list[frozenset[int]]) -> Floats:
+    model, nothing = AbilityModel(layout, codes), np.empty(0, dtype=np.intp)
+
+    def best(suspects: Ints, start: Floats) -> Point:
+        return maximise(partial(model.evaluate, suspects), start, _TOLERANCE)[0]
+
+    alone = best(nothing, model.start(nothing)).objective
+    found = np.ones(len(errors))
+    for k, (own, questions) in enumerate(zip(errors, linked_questions(layout, codes), strict=True)):
+        if questions > 1:
+            suspects = np.array(sorted(own))
+            beside = best(suspects, model.start(suspects))
+            found[k] = _p_value(beside.objective - alone, len(own))
+    return found
 
 
-def _clustering(
-    model: AbilityAlone, k: int, chances: Floats, posteriors: Floats
-) -> tuple[Floats, Floats]:
-    """Each student's sum of residual products over pairs of questions, and its total's gradient."""
-    layout = model.layout
-    linked = np.zeros(len(model.node))
-    linked[layout.cause_column[layout.cause_parent == k]] = 1
-    nodes = np.unique(model.node[linked == 1])
-    questions = np.array([layout.variables[v].question for v in nodes])
-    apart = (questions[:, None] != questions) * 1.0
-    within = (model.node[:, None] == nodes) * 1.0
-    seen, made = model.given @ within, model.given @ (linked[:, None] * within)
-    expected = chances @ (linked[:, None] * within)
-    residuals = made - seen * expected[:, None, :]
-    partners = residuals @ apart
-    products = np.einsum("qiv,qiv->qi", residuals, partners) / 2
-    own = (posteriors * products).sum(axis=0)
+def _p_value(gain: float, n_errors: int) -> float:
+    """A chi-square tail, made conservative by the priors.
 
-    leverage = posteriors * (products - own)
-    counts = leverage @ model.given
-    by_logit = counts - model.node_totals(counts) * chances
-    by_expected = -np.einsum("qi,qiv->qv", posteriors, partners * seen)
-    by_logit += by_expected @ within.T * chances * (linked - expected @ within.T)
-    return own, model.gradient(by_logit, leverage.sum(axis=1))
+    Under the null the base rate is on its boundary and the strengths mean nothing, so the plain
+    likelihood ratio has no chi-square law. The gain here is net of priors that hold both away
+    from 0, which puts it below 0 for most made-up misconceptions and more so in larger classes.
+    benchmarks/diagnosis_validation.py measures the error rate.
+    """
+    return float(chdtrc(n_errors, 2 * max(gain, 0)))
