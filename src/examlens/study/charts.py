@@ -10,7 +10,7 @@ import pandas as pd
 
 from examlens.arrays import Floats
 from examlens.charts.chart import BLUE, MUTED, VERMILION, Chart
-from examlens.charts.totals import LINES, histogram
+from examlens.charts.totals import LINES
 from examlens.formatting import count
 from examlens.scores.distributions import DistributionFits
 from examlens.scores.fitting import FAMILIES
@@ -33,7 +33,7 @@ def example_fits(fits: Mapping[str, DistributionFits]) -> Chart:
     """Histograms of totals under their normal and logit-normal curves, two to a row."""
     panels = []
     for name, fit in fits.items():
-        chart = histogram(fit.totals, [fit["normal"], fit["logit-normal"]])
+        chart = fit.chart(["normal", "logit-normal"])
         for layer in chart.spec["layer"]:
             layer["encoding"]["x"]["axis"]["tickCount"] = 4
         title = {
@@ -61,9 +61,14 @@ def skews(observed: Floats, redrawn: Floats) -> Chart:
     names = ["observed", "redrawn from the fitted normal"]
     cut = low > both.min() or high < both.max()
     title = "Skew of the totals" + (" (the end bars hold all beyond ±4)" if cut else "")
-    x = {"field": "from", "type": "quantitative", "title": title, "scale": {"nice": False}}
-    x["axis"] = {"tickCount": 8, "labelFlush": False}
-    y = {"field": "exams", "type": "quantitative", "title": "Exams"}
+    x: dict[str, Any] = {
+        "field": "from",
+        "type": "quantitative",
+        "title": title,
+        "scale": {"nice": False},
+    }
+    x["axis"] = {"tickCount": 6, "labelFlush": False}
+    y: dict[str, Any] = {"field": "exams", "type": "quantitative", "title": "Exams"}
     y["axis"] = {"tickCount": min(5, int(np.max(heights))), "format": ",d"}
     colours = {"domain": names, "range": [BLUE, VERMILION]}
     key = {"title": None, "symbolType": "square", "symbolOpacity": 1, "labelLimit": 300}
@@ -111,32 +116,40 @@ def joint(x: Axis, y: Axis, unit: str) -> Chart:
 
 
 def class_sizes(table: pd.DataFrame) -> Chart:
-    """Each family's fit, and its gain over the normal with a 95% band, by class size."""
+    """Each family's fit by class size and, enlarged, how far the close rivals trail."""
     colours, dashes = zip(*(LINES[name] for name in FAMILIES), strict=True)
     by_family = {"field": "family", "type": "nominal", "legend": _KEY | {"columns": 4}}
     colour = by_family | {"scale": {"domain": FAMILIES, "range": colours}}
-    x = {"field": "students", "type": "quantitative", "title": "Students drawn"}
-    x["scale"] = {"zero": False, "nice": False}
-    x["axis"] = {"tickCount": 6, "labelFlush": False}
+    dash = by_family | {"scale": {"domain": FAMILIES, "range": dashes}}
+    x: dict[str, Any] = {"field": "students", "type": "quantitative", "title": "Students drawn"}
+    x |= {"scale": {"zero": False, "nice": False}, "axis": {"tickCount": 6, "labelFlush": False}}
 
-    def panel(field: str, title: str) -> dict[str, Any]:
-        y = {"type": "quantitative", "title": title, "scale": {"zero": False}}
-        y["axis"] = {"tickCount": 5}
+    def panel(rows: pd.DataFrame, field: str, title: str) -> dict[str, Any]:
+        y: dict[str, Any] = {"type": "quantitative", "title": title, "axis": {"tickCount": 5}}
+        y["scale"] = {"zero": False}
         band = {"y": y | {"field": f"{field}_low"}, "y2": {"field": f"{field}_high"}}
-        band["fill"] = colour | {"legend": None}
-        line = {"y": y | {"field": field}, "stroke": colour}
-        line["strokeDash"] = by_family | {"scale": {"domain": FAMILIES, "range": dashes}}
+        line = {"y": y | {"field": field}, "stroke": colour, "strokeDash": dash}
         layers = [
-            {"mark": {"type": "area", "opacity": 0.15}, "encoding": band},
+            {
+                "mark": {"type": "area", "opacity": 0.15},
+                "encoding": band | {"fill": colour | {"legend": None}},
+            },
             {"mark": {"type": "line", "strokeWidth": 1.6}, "encoding": line},
         ]
-        return {"encoding": {"x": x}, "layer": layers, "width": 185, "height": 200}
+        return {
+            "data": {"values": rows.round(5)},
+            "encoding": {"x": x},
+            "layer": layers,
+            "resolve": {"legend": {"fill": "independent"}},
+            "width": 185,
+        }
 
-    panels = [panel("loglik", "Mean log-likelihood"), panel("gain", "Gain over the normal")]
-    return Chart(
-        {"data": {"values": table.round(5)}, "hconcat": panels},
-        "The fit of each distribution against the size of a subsampled class",
-    )
+    rivals = table.drop("normal", level="family")
+    panels = [
+        panel(table, "loglik", "Mean log-likelihood"),
+        panel(rivals, "behind", "Lead of the logit-normal"),
+    ]
+    return Chart({"hconcat": panels}, "Each distribution's fit, by the size of a subsampled class")
 
 
 def _position(field: str, axis: Axis) -> dict[str, Any]:

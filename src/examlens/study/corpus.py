@@ -47,7 +47,8 @@ def find_files(sources: Iterable[PathLike]) -> list[ExamFile]:
     if not found:
         raise InputError(f"There are no files in {roots[0]}. Give a folder that holds exams.")
     start = len(_shared_folder(roots))
-    return sorted(_classify({_name(path[start:]): path for path in found.values()}))
+    paths = {writable(path[start:].replace(os.sep, "/")): path for path in found.values()}
+    return sorted(_classify(paths))
 
 
 def check_folder(folder: Path, files: Iterable[ExamFile]) -> None:
@@ -98,8 +99,9 @@ def _shared_folder(roots: list[Path]) -> str:
     return shared[: shared.rfind(os.sep) + 1]
 
 
-def _name(path: str) -> str:
-    return os.fsencode(path).decode(errors="backslashreplace").replace(os.sep, "/")
+def writable(text: str) -> str:
+    """Text that UTF-8 can hold, though it may contain a file name in another encoding."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _classify(paths: dict[str, str]) -> Iterator[ExamFile]:

@@ -17,6 +17,7 @@ from examlens.scores.distributions import fit_distributions, mean_logliks
 from examlens.scores.fitting import FAMILIES
 from examlens.scores.shape import describe
 from examlens.scores.structure import dimensionality
+from examlens.study.corpus import writable
 from examlens.study.settings import RULES, Settings
 
 MODELS = ("baseline", "gpcm", "crm", "lnm", "glnm")
@@ -65,7 +66,7 @@ def measure(exam: Exam, settings: Settings) -> Record:
         "totals_only": bool(exam.totals_only),
         "students": len(totals),
         "distinct_totals": len(np.unique(totals)),
-        "notes": " ".join(note.text for note in exam.notes),
+        "notes": writable(" ".join(note.text for note in exam.notes)),
     }
     if not exam.totals_only:
         row["questions"] = int(seen.any(axis=0).sum())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -101,9 +102,14 @@ class DaskPool:
             ) from error
         self.death: type[Exception] = KilledWorker
         self._executor = self._client.get_executor(pure=False)
+        self._waiting = False
 
     def slots(self) -> int:
-        return max(1, sum(self._ask(self._client.nthreads).values()))
+        threads: int = sum(self._ask(self._client.nthreads).values())
+        if not threads and not self._waiting:
+            logging.getLogger("examlens").warning("Waiting for a worker to join the scheduler.")
+        self._waiting = not threads
+        return max(1, threads)
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         future: Future[Any] = self._ask(self._executor.submit, function, *arguments)

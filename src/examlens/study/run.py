@@ -21,7 +21,7 @@ from examlens.study.outputs import CHECKPOINT
 from examlens.study.pools import DaskPool, LocalPool, Pool
 from examlens.study.result import Study
 from examlens.study.rows import collect
-from examlens.study.settings import Settings
+from examlens.study.settings import Settings, reading_options
 
 _DIED = (
     "Its worker died, again when it had this file alone; the usual cause is too little memory. "
@@ -65,8 +65,9 @@ def run_study(
     reading
         `blanks`, `attempt`, `sheet`, `id_column` and `decimal`, as for `read`.
     """
-    given = {name: value for name, value in sorted(reading.items()) if value is not None}
-    settings = Settings(min_questions, min_students, min_distinct, bool(held_out), given)
+    settings = Settings(
+        min_questions, min_students, min_distinct, bool(held_out), reading_options(reading)
+    )
     if workers is not None and (scheduler is not None or workers < 1):
         raise InputError(
             "The number of workers must be 1 or more, and is for this machine alone: with a "

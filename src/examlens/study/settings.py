@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
+from inspect import signature
 from typing import Any
 
 from examlens.errors import InputError
+from examlens.readers import Source, read
 from examlens.scores.distributions import FEWEST_STUDENTS
 
 READING_OPTIONS = ("blanks", "attempt", "sheet", "id_column", "decimal")
@@ -19,6 +21,23 @@ RULES = {"questions": "question", "students": "student", "distinct_totals": "dis
 @cache
 def installed_version() -> str:
     return version("examlens")
+
+
+def reading_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that differ from `read`'s defaults, checked now and not once for every file."""
+    for name in given.keys() - READING_OPTIONS:
+        raise InputError(
+            f"A study has no option {name!r}. Those for reading files are "
+            f"{', '.join(READING_OPTIONS)}."
+        )
+    defaults = signature(read).parameters
+    chosen = {
+        name: given[name]
+        for name in READING_OPTIONS
+        if given.get(name) not in (None, defaults[name].default)
+    }
+    read(Source("any.csv", b"student,total\ns1,1\n"), **chosen | {"sheet": None, "id_column": None})
+    return chosen
 
 
 @dataclass(frozen=True)
@@ -37,12 +56,6 @@ class Settings:
             value = getattr(self, name)
             if not hasattr(value, "__index__") or value < 0:
                 raise InputError(f"{name} is {value!r}. Give a whole number, 0 or more.")
-        for name in self.reading:
-            if name not in READING_OPTIONS:
-                raise InputError(
-                    f"A study has no option {name!r}. Those for reading files are "
-                    f"{', '.join(READING_OPTIONS)}."
-                )
 
     @property
     def minima(self) -> dict[str, int]:

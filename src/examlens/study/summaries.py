@@ -65,7 +65,7 @@ def win_rates(exams: pd.DataFrame) -> pd.DataFrame:
 
 
 def class_sizes(subsamples: pd.DataFrame) -> pd.DataFrame:
-    """Figure 3's numbers: Table 1's means, had each class been this small."""
+    """Figure 3's numbers; `behind` is how far a family trails the logit-normal, exam by exam."""
     sizes = subsamples.index.get_level_values("students")
     rows = {}
     for size in CLASS_SIZES:
@@ -74,7 +74,7 @@ def class_sizes(subsamples: pd.DataFrame) -> pd.DataFrame:
             rows[size, family] = (
                 {"exams": len(values)}
                 | _named("loglik", mean(values))
-                | _named("gain", mean(values - loglik[0]))
+                | _named("behind", mean(loglik[FAMILIES.index("logit-normal")] - values))
             )
     return _table(rows, "students", "family")
 

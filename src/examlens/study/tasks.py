@@ -17,7 +17,7 @@ from examlens.files import json_text
 from examlens.readers import Source, read
 from examlens.readers.source import load
 from examlens.study import checkpoint
-from examlens.study.corpus import ExamFile
+from examlens.study.corpus import ExamFile, writable
 from examlens.study.measure import Record, measure
 from examlens.study.settings import Settings, installed_version
 
@@ -39,7 +39,8 @@ def run_batch(files: Sequence[ExamFile], settings: Settings) -> list[bytes]:
 
 def failure(file: ExamFile, error: str, fingerprint: str = "") -> bytes:
     """The line of a file that failed. Without a fingerprint, the next run tries it again."""
-    return checkpoint.encode(file.name, fingerprint, Record({"status": "failed", "error": error}))
+    row = {"status": "failed", "error": writable(error)}
+    return checkpoint.encode(file.name, fingerprint, Record(row))
 
 
 def load_file(file: ExamFile) -> list[Source]:
@@ -75,7 +76,10 @@ def _run(file: ExamFile, settings: Settings) -> bytes:
         found = fingerprint(sources, stamp(settings))
         return checkpoint.encode(file.name, found, measure(read_exam(sources, settings), settings))
     except ExamlensError as error:
-        return failure(file, _without_cells(str(error)), found)
+        hint = (
+            " A study finds the key of NAME.csv in NAME.key.csv." if "--key" in str(error) else ""
+        )
+        return failure(file, _without_cells(str(error)) + hint, found)
     except Exception as error:
         return failure(
             file,
