@@ -77,7 +77,7 @@ def as_exam(errors, kind, names, labels):
     return el.Exam(scores, 1, answers=answers, right_answers=answers.map(lambda _: "A"))
 
 
-def skills_class(seed, n, n_skills, n_questions):
+def skills_class(seed, n, n_skills, n_questions, ability=0.0):
     """Right and wrong answers from a noisy-or network with one to three causes per question."""
     rng = np.random.default_rng(seed)
     q_matrix = np.zeros((n_questions, n_skills), dtype=int)
@@ -87,7 +87,8 @@ def skills_class(seed, n, n_skills, n_questions):
             row[rng.choice(n_skills, rng.integers(0, 3))] = 1
     held = rng.random((n, n_skills)) < rng.uniform(0.15, 0.35, n_skills)
     spared = held @ (q_matrix * np.log(rng.uniform(0.15, 0.4, q_matrix.shape))).T
-    right = rng.random((n, n_questions)) < rng.uniform(0.88, 0.97, n_questions) * np.exp(spared)
+    careful = expit(rng.uniform(2, 3.5, n_questions) + ability * rng.normal(size=(n, 1)))
+    right = rng.random((n, n_questions)) < careful * np.exp(spared)
     names = [f"Q{q + 1}" for q in range(n_questions)]
     links = [(f"M{k + 1}", names[q], "") for k, q in zip(*np.nonzero(q_matrix.T), strict=True)]
     table = pd.DataFrame(links, columns=["misconception", "question", "answer"])

@@ -12,8 +12,8 @@ from examlens.misconceptions.layout import Layout
 
 # Rough costs in nanoseconds, which steer only how cliques are merged.
 _PER_CLIQUE = 25_000
-_PER_STATE = 3.0
-_PER_PRODUCT = 0.08
+_PER_STATE = 2.0
+_PER_PRODUCT = 0.04
 _PER_GATHER = 4.0
 
 

@@ -25,9 +25,9 @@ class Fit:
     tables: Floats
 
 
-def fit(name: str, layout: Layout, codes: Ints, tolerance: float = 1e-4) -> Fit:
+def fit(name: str, layout: Layout, codes: Ints, tolerance: float | None = None) -> Fit:
     model = MODELS[name](layout, codes)
-    point, converged = maximise(model.evaluate, model.start(), tolerance)
+    point, converged = maximise(model.evaluate, model.start(), tolerance or model.tolerance)
     oriented = model.orient(point.parameters)
     if oriented is not point.parameters:
         point = model.evaluate(oriented)

@@ -22,6 +22,7 @@ class Full:
     """
 
     level_weights = np.ones(1)
+    tolerance = 1e-4
 
     def __init__(self, layout: Layout, codes: Ints) -> None:
         self.layout = layout

@@ -15,7 +15,7 @@ from examlens.arrays import Floats, Ints
 from examlens.misconceptions.cliques import Clique, plan
 from examlens.misconceptions.layout import Layout
 
-_BLOCK_CELLS = 1 << 17
+_BLOCK_CELLS = 1 << 16
 _SMALLEST_BLOCK = 8
 _TINY = 1e-300
 _SAFE_EXPONENT = -500
@@ -31,7 +31,9 @@ class _Step:
     """States x columns: where each column's probability is in the flattened tables."""
     columns: Ints
     observed: Floats
-    """Columns x patterns: 1 where the pattern has that category."""
+    """Features x patterns: a constant, and 1 where the pattern has a category."""
+    expand: Floats
+    """Columns x features. A node that nobody lacks needs no feature for its category 0."""
     shape: tuple[int, ...]
     own_axes: tuple[int, ...]
     """The axes to sum out of a message to the parent."""
@@ -57,6 +59,7 @@ class Inference:
         # A misconception's own table is applied as though its category 0 had been observed.
         self._patterns = np.zeros((len(layout.sizes), len(first)), dtype=np.int16)
         self._patterns[: codes.shape[1]] = packed[first].T
+        self._complete = self._patterns.min(axis=1) >= 0
         self._steps: list[_Step] = []
         self._add(plan(layout, len(first), len(level_weights)), [], -1)
         states = sum(len(step.cells) for step in self._steps)
@@ -68,14 +71,14 @@ class Inference:
     def expected_counts(self, tables: Floats) -> tuple[float, Floats]:
         """The log-likelihood, and the expected number of students in each cell of the tables."""
         loglik, counts = 0.0, np.zeros(tables.size)
-        sums = [np.zeros(step.cells.shape) for step in self._steps]
+        sums = [np.zeros((len(step.cells), len(step.observed))) for step in self._steps]
         for block, logliks, beliefs in self._calibrate(tables, self._repeats):
             loglik += float(logliks @ self._repeats[block])
             for step, belief, total in zip(self._steps, beliefs, sums, strict=True):
                 total += belief @ step.observed[:, block].T
         for step, total in zip(self._steps, sums, strict=True):
-            counts += np.bincount(step.cells.ravel(), total.ravel(), tables.size)
-        return loglik, counts.reshape(tables.shape)
+            counts += np.bincount(step.cells.ravel(), (total @ step.expand.T).ravel(), tables.size)
+        return loglik, np.maximum(counts, 0).reshape(tables.shape)
 
     def posteriors(self, tables: Floats) -> Floats:
         """Students x misconceptions: the probability that each is held."""
@@ -107,7 +110,7 @@ class Inference:
         """Per block: log-likelihoods, and each clique's posterior times the patterns' weights."""
         logs = np.log(np.maximum(tables.ravel(), _TINY))
         steps, lowest = self._steps, logs.min()
-        gathered = [logs[step.cells] for step in steps]
+        gathered = [logs[step.cells] @ step.expand for step in steps]
         for block in self._blocks:
             logliks = np.zeros_like(weights[block])
             flat, beliefs = [], []
@@ -159,13 +162,18 @@ class Inference:
         node_of = np.array(clique.nodes, dtype=np.intp)[owner]
         cells = (_states(len(members)) @ strides)[:, owner] + layout.first_cell[node_of] + code
         levels = layout.n_cells * np.arange(n_levels)[:, None, None]
+        implied = (code == 0) & self._complete[node_of]
+        features = self._patterns[node_of[~implied]] == code[~implied, None]
+        expand = np.eye(len(owner))[:, ~implied]
+        expand[implied] = -1.0 * (owner[implied, None] == owner[~implied])
         self._steps.append(
             _Step(
                 members,
                 len(widths),
                 (levels + cells).reshape(n_levels * len(cells), len(owner)),
                 layout.first_column[node_of] + code,
-                (self._patterns[node_of] == code[:, None]).astype(float),
+                np.vstack([np.ones(len(self._repeats)), features]),
+                np.column_stack([implied, expand]),
                 shape=(n_levels, *[2] * len(members), -1),
                 own_axes=tuple(i for i, k in enumerate(members, start=1) if k not in above),
                 parent=parent,

@@ -8,17 +8,19 @@ to one wrong answer among others, the misconception may also fire with a slip, a
 from __future__ import annotations
 
 import numpy as np
+from scipy.special import softmax
 
 from examlens.arrays import Floats, Ints
 from examlens.misconceptions.ascent import Information, Point
+from examlens.misconceptions.evidence import MISSING
 from examlens.misconceptions.inference import Inference
 from examlens.misconceptions.layout import Layout
 from examlens.misconceptions.priors import Priors
 
-LEVELS = np.linspace(-2.4, 2.4, 7)
-
-_BASIS = np.column_stack([np.ones_like(LEVELS), LEVELS, LEVELS**2 - 1])
-_PRODUCTS = (_BASIS[:, :, None] * _BASIS[:, None, :]).reshape(len(LEVELS), -1)
+_LEVELS = np.linspace(-2.4, 2.4, 7)
+_FEW_LEVELS = np.linspace(-1.9, 1.9, 3)
+# Bounds on ability's reach, and the reach below which three levels describe it well.
+_LEAST_REACH, _WEAK_REACH = 0.1, 0.4
 
 
 class NoisyOr:
@@ -27,10 +29,15 @@ class NoisyOr:
     There is a curve in ability for each error's leak, then for each misconception's base rate.
     """
 
-    level_weights = np.exp(-(LEVELS**2) / 2) / np.exp(-(LEVELS**2) / 2).sum()
+    tolerance = 1e-3
 
     def __init__(self, layout: Layout, codes: Ints) -> None:
         self.layout = layout
+        reach = _ability_reach(layout, codes)
+        levels = _FEW_LEVELS if reach < _WEAK_REACH else _LEVELS
+        self.level_weights = softmax(-(levels**2) / 2)
+        self._basis = np.column_stack([levels**0, reach * levels, reach * (levels**2 - 1)])
+        self._products = (self._basis[:, :, None] * self._basis[:, None, :]).reshape(-1, 9)
         self.inference = Inference(layout, codes, self.level_weights)
         self._codes = codes
         self._curves = np.delete(np.arange(len(layout.column_node)), layout.first_column)
@@ -49,7 +56,7 @@ class NoisyOr:
         # A base rate's bend is held at 0 by its prior, and is there only to keep the blocks equal.
         self.n_parameters = len(self._priors.means) - len(layout.names)
         self._flat_columns = (
-            len(layout.column_node) * np.arange(len(LEVELS))[:, None] + layout.cell_column
+            len(layout.column_node) * np.arange(len(levels))[:, None] + layout.cell_column
         ).ravel()
 
     def start(self) -> Floats:
@@ -76,8 +83,8 @@ class NoisyOr:
         by_column = np.bincount(self._flat_columns, from_leak.ravel()).reshape(leaks.shape)
         unfired = np.add.reduceat(by_column, layout.first_column, axis=1)[:, layout.column_node]
         expected = unfired * leaks
-        curve_gradient = (by_column - expected)[:, self._curves].T @ _BASIS
-        spread = (expected * (1 - leaks))[:, self._curves].T @ _PRODUCTS
+        curve_gradient = (by_column - expected)[:, self._curves].T @ self._basis
+        spread = (expected * (1 - leaks))[:, self._curves].T @ self._products
 
         share = _fired_share(total)
         summed = ratios.sum(axis=0)
@@ -109,8 +116,8 @@ class NoisyOr:
 
     def _parts(self, parameters: Floats) -> tuple[Floats, Floats]:
         layout = self.layout
-        logits = np.zeros((len(LEVELS), len(layout.column_node)))
-        logits[:, self._curves] = _BASIS @ parameters[self._n_causes :].reshape(-1, 3).T
+        logits = np.zeros((len(self._basis), len(layout.column_node)))
+        logits[:, self._curves] = self._basis @ parameters[self._n_causes :].reshape(-1, 3).T
         odds = np.exp(logits.clip(-100, 100))
         leaks = odds / np.add.reduceat(odds, layout.first_column, axis=1)[:, layout.column_node]
         return leaks, np.logaddexp(0, parameters[: self._n_causes])
@@ -141,3 +148,25 @@ def _slipping_causes(layout: Layout) -> Ints:
     covered = pairs[layout.cause_code == layout.sizes[layout.cause_node] - 1]
     first = np.sort(np.unique(pairs, return_index=True)[1])
     return first[unnamed[layout.cause_node[first]] & ~np.isin(pairs[first], covered)]
+
+
+def _ability_reach(layout: Layout, codes: Ints) -> float:
+    """The scale of the priors on ability's effects: 1, unless the class rules out that much.
+
+    Errors that share no question and no misconception go together only through ability, with a
+    covariance near the squared slope times both variances. Where they do not, a free ability
+    would only chase noise or take the place of the commonest misconception.
+    """
+    seen, wrong = codes != MISSING, codes > 0
+    rates = wrong.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+    residuals, variances = wrong - seen * rates, seen * (rates * (1 - rates))
+    caused = np.zeros((len(rates), len(layout.names)))
+    caused[layout.cause_node, layout.cause_parent] = 1
+    questions = np.array([variable.question for variable in layout.variables])
+    unrelated = ((caused @ caused.T == 0) & (questions[:, None] != questions)).astype(float)
+    products = np.einsum("iv,iv->i", residuals @ unrelated, residuals)
+    scale = float(np.sum(variances.T @ variances * unrelated))
+    if scale == 0:
+        return 1.0
+    highest = (products.sum() + 2 * np.sqrt(products @ products)) / scale
+    return float(np.sqrt(np.clip(1.5 * highest, _LEAST_REACH**2, 1)))
