@@ -106,7 +106,7 @@ def test_a_miskey_leads_the_page_and_marks_its_answers():
     text = sound_report(exam)
     assert text.index("Q32 may have the wrong key") < text.index("How the file was read")
     assert text.count("(likely key)") == 1
-    assert "Q32 see finding 1" in text
+    assert "Q32 see findings" in text
 
 
 def test_a_sound_exam_gets_a_calm_page():

@@ -22,6 +22,12 @@ def test_blanks_are_weighed_the_same_however_they_were_counted(fill):
     )
 
 
+def test_a_skipped_question_keeps_its_intended_weight():
+    scores = pd.DataFrame({"A": [10, 4, 8, 2], "B": [np.nan, 8, 6, 4]})
+    table = el.analyse_questions(el.Exam(scores, 10, blanks=scores.isna())).table
+    assert table["intended_weight"].tolist() == [0.5, 0.5]
+
+
 def test_rubric_shares_by_brute_force():
     exam = el.example()
     question, item = exam.rubric.items.index[1]

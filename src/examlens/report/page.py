@@ -65,9 +65,7 @@ def _question_table(analysis: Analysis) -> pd.DataFrame | None:
         if found.questions is not None:
             verdicts = found.questions.verdicts["verdict"]
             remarks |= verdicts[verdicts.isin(["hard", "no spread"])].to_dict()
-        for number, finding in reversed(list(enumerate(found, start=1))):
-            if len(finding.questions) == 1:
-                remarks[finding.questions[0]] = f"see finding {number}"
+        remarks |= {one.questions[0]: "flagged" for one in found if len(one.questions) == 1}
     table = analysis.questions.table
     return table.assign(remark=[remarks.get(question, "") for question in table.index])
 

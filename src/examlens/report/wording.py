@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from examlens.formatting import MISSING, listing, number, points
+from examlens.scores.blanks import offered
 
 if TYPE_CHECKING:
     from examlens.exam import Exam
@@ -58,8 +59,7 @@ def opening(analysis: Analysis) -> list[str]:
 
 def _same_known_maximum(exam: Exam) -> bool:
     """Whether the file states every maximum, and no pool gave students different questions."""
-    complete = exam.scores.notna() if exam.blanks is None else exam.scores.notna() | exam.blanks
-    return bool(exam.max_points.notna().all() and complete.all(axis=1).mean() > 0.8)
+    return bool(exam.max_points.notna().all() and offered(exam).all(axis=1).mean() > 0.8)
 
 
 def rough(amount: float) -> str:

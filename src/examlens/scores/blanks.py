@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from examlens.arrays import Bools
 from examlens.exam import Exam, as_exam
 
 _MANY = 0.1
@@ -38,6 +39,12 @@ class BlankEffect:
         return self.share >= _MANY
 
 
+def offered(exam: Exam) -> Bools:
+    """Which questions each student could answer: not all in a pool, but those they skipped."""
+    scored = ~np.isnan(exam.points)
+    return scored if exam.blanks is None else scored | exam.blanks.to_numpy(bool)
+
+
 def blank_effect(data: Exam) -> BlankEffect | None:
     """Compare the two ways of counting; None where no student with a score has an empty cell."""
     exam = as_exam(data)
@@ -52,7 +59,7 @@ def blank_effect(data: Exam) -> BlankEffect | None:
     students = [(way.sum(axis=1) / (way.notna() @ full.fillna(0))) for way in ways]
     ranks = [shares.rank(pct=True) for shares in students]
     questions = [way.mean() / full for way in ways]
-    most = (questions[0] - questions[1]).abs().fillna(0).to_numpy().argmax()
+    most = int((questions[0] - questions[1]).abs().fillna(0).argmax())
     return BlankEffect(
         as_zero=not np.isnan(earned[empty]).any(),
         cells=int(empty.sum()),

@@ -16,6 +16,7 @@ from examlens.arrays import SQUEEZE_WIDTH, Bools, Floats, squeeze, unsqueeze
 from examlens.errors import InputError, NotEnoughDataError
 from examlens.exam import Exam
 from examlens.formatting import points
+from examlens.scores.blanks import offered
 from examlens.scores.charted import Charted
 from examlens.scores.families import Family
 from examlens.scores.fitting import FAMILIES, estimate, statistics
@@ -203,13 +204,10 @@ def mean_logliks(samples: Iterable[ArrayLike]) -> Floats:
 def award_limits(exam: Exam) -> tuple[float, float]:
     """The lowest and highest total that the exam can award, as far as its file shows."""
     earned, totals = exam.points, exam.totals.to_numpy()
-    answered = ~np.isnan(earned)
     floors = np.fmin.reduce(earned, axis=0, initial=0)
     tops = np.nan_to_num(exam.full_marks.to_numpy())
-    # Pools and versions give no one every question; a skipped question was still on offer.
-    offered = answered if exam.blanks is None else answered | exam.blanks.to_numpy(bool)
-    highest = max(float((offered @ tops).max()), float(np.fmax.reduce(totals)))
-    return float((answered @ floors).min()), round(highest, 9)
+    highest = max(float((offered(exam) @ tops).max()), float(np.fmax.reduce(totals)))
+    return float((~np.isnan(earned) @ floors).min()), round(highest, 9)
 
 
 def _totals_and_limits(data: Any) -> tuple[Floats, tuple[float, float]]:
@@ -236,7 +234,7 @@ def _known(vector: Any) -> Floats:
 
 def _inside(family: str, x: Floats, margin: float = _INSIDE) -> Floats:
     """The nearest squeezed totals on which a family is defined."""
-    return x if family in _UNBOUNDED else x.clip(margin, 1 - margin)
+    return x if family in _UNBOUNDED else np.asarray(x).clip(margin, 1 - margin)
 
 
 def _earth_movers(families: dict[str, Family], values: Floats, shares: Floats) -> Floats:
