@@ -115,7 +115,8 @@ def sample_rows(count: int) -> slice:
 
 def assign_roles(headers: Sequence[str], values: Floats, texts: Sequence[int]) -> list[Role]:
     """Each column's role, from its header, its numbers (NaN elsewhere) and its count of texts."""
-    numbers = np.isfinite(values).sum(axis=0)
+    numbers = np.isfinite(values).sum(axis=0).tolist()
+    large = (np.fmin.reduce(values, axis=0) >= 1000).tolist()
     roles = [header_role(header) for header in headers]
     shapes = [header_shape(header) for header in headers]
     series = {s for s, n, t in zip(shapes, numbers, texts, strict=True) if n > t and "0" in s}
@@ -124,13 +125,13 @@ def assign_roles(headers: Sequence[str], values: Floats, texts: Sequence[int]) -
         if role in ("question", "total", "derived") and not in_series:
             if texts[j] > numbers[j]:
                 roles[j] = "text"
-            elif role == "question" and _is_counter(values[:, j]) and len(headers) > 1 and j == 0:
+            elif role == "question" and j == 0 and len(headers) > 1 and _is_counter(values[:, j]):
                 roles[j] = "counter"
-            elif role == "question" and _is_id(values[:, j]) and j < len(headers) - 1:
+            elif role == "question" and large[j] and j < len(headers) - 1 and _is_id(values[:, j]):
                 roles[j] = "sid"
         if roles[j] in ("question", "total", "derived") and not numbers[j] + texts[j]:
             roles[j] = "empty"
-    points = np.nan_to_num(values, posinf=0, neginf=0).clip(-1e15, 1e15)
+    points = np.where(np.abs(values) < 1e15, values, 0)
     _restore_topics(roles, points)
     _mark_sums(roles, shapes, points)
     return roles
@@ -169,21 +170,21 @@ def _is_counter(column: Floats) -> bool:
 
 def _is_id(column: Floats) -> bool:
     column = column[np.isfinite(column)]
-    if len(column) < 2 or column.min() < 1000 or (column % 1).any():
+    if len(column) < 2 or (column % 1).any():
         return False
     return len(np.unique(column)) > 0.8 * len(column)
 
 
 def _mark_sums(roles: list[Role], shapes: list[str], points: Floats) -> None:
     """Find totals, subtotals and percentages by their arithmetic, whatever they are called."""
-    highest = points.max(axis=0, initial=0)
+    sums = points.sum(axis=0).tolist()
     for order in (range(len(roles)), range(len(roles))[::-1]):
         before: list[int] = []
         for j in order:
             if roles[j] != "question":
                 continue
             count = 0
-            stands_out = len(before) > 1 and highest[j] > highest[before[-1]]
+            stands_out = len(before) > 1 and sums[j] > 0.8 * (sums[before[-1]] + sums[before[-2]])
             if stands_out and shapes[j] != shapes[before[-1]]:
                 count = _terms_of(points[:, j], points[:, before[::-1]])
             if count == 0:
@@ -210,7 +211,7 @@ def _terms_of(column: Floats, neighbours: Floats) -> int:
 
 
 def _is_rescaled(column: Floats, total: Floats) -> bool:
-    if len(set(column)) < 5 or len(set(total)) < 5 or total.sum() <= 0:
+    if total.sum() <= 0:
         return False
     error = np.abs(column - total * (column.sum() / total.sum()))
-    return bool(error.max() < 0.02 * np.ptp(column))
+    return error.max() < 0.02 * np.ptp(column) and min(len(set(column)), len(set(total))) > 4

@@ -103,6 +103,10 @@ def _from_frame(frame: pd.DataFrame) -> Scores:
     _require_unique(frame.columns, "question")
     # A frame whose columns are already called questions has been through this once.
     settled = frame.columns.name == "question"
+    if settled and frame.index.name == "student" and (points := frame.to_numpy()).dtype == float:
+        scores = _labelled(points, frame.index, frame.columns)
+        scores.table = frame.copy(deep=False)  # pandas copies on write, so sharing is safe.
+        return scores
     headers = list(map(str, frame.columns.tolist()))
     if not settled and headers == list(map(str, range(len(headers)))):
         frame = frame.set_axis(_numbered(len(headers)), axis=1)
@@ -146,8 +150,10 @@ def _sort_columns(frame: pd.DataFrame, headers: list[str]) -> Scores:
 
 def _numbers(frame: pd.DataFrame) -> tuple[Floats, Any]:
     """Every cell as a number or NaN, and where a cell holds something else."""
-    values = np.empty(frame.shape, order="F")
     texts = np.zeros(frame.shape, bool)
+    if _is_numeric(frame):
+        return frame.to_numpy(float), texts
+    values = np.empty(frame.shape, order="F")
     for j, (_, column) in enumerate(frame.items()):
         if column.dtype.kind in "fiub":
             values[:, j] = column.to_numpy(float, na_value=np.nan)
@@ -160,9 +166,13 @@ def _numbers(frame: pd.DataFrame) -> tuple[Floats, Any]:
     return values, texts
 
 
+def _is_numeric(frame: pd.DataFrame) -> bool:
+    sample = frame if frame.size < 5000 else frame.iloc[:1]
+    return sample.to_numpy().dtype.kind in "fiub"
+
+
 def _points(frame: pd.DataFrame) -> Floats:
-    sample = frame.to_numpy() if frame.size < 5000 else frame.iloc[:1].to_numpy()
-    if sample.dtype.kind in "fiub":
+    if _is_numeric(frame):
         return frame.to_numpy(float, copy=True)
     values, texts = _numbers(frame)
     if texts.any():

@@ -1,6 +1,7 @@
 """Tables as people type them and spreadsheets save them."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,7 @@ SAME = {
     "clean": CLEAN,
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "tabs and decimal commas": CLEAN.replace(",", "\t").replace(".", ","),
-    "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("0.25", '"0,25"').replace("4.5", '"4,5"'),
+    "quoted decimal commas": re.sub(r"(\d)\.(\d+)", r'"\1,\2"', CLEAN),
     "declared separator": "sep=;\r\n" + CLEAN.replace(",", ";"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -50,7 +51,7 @@ SAME = {
     "padded title": "Physics 101,,,\nDate:,10 March,,\n,,,\n" + CLEAN,
     "details": "Course,Physics\nStudents,4\n" + CLEAN,
     "group names": ",Part A,,Part B\n" + CLEAN,
-    "empty rows and columns": "\n" + CLEAN.replace(",Q2", ",Q2").replace("\n", ",,\n,,\n"),
+    "empty rows and columns": "\n" + CLEAN.replace("\n", ",,\n,,\n"),
     "averages": CLEAN + "Average,1.4,1.4,2.6\nStd Dev,0.9,1,2.5\n",
     "min and max": CLEAN + "\nMin,0,0.25,-1\nMax,2,2,4.5\nMean,1.4,1.4,2.6\n",
     "unlabelled averages": CLEAN + ",1.375,1.417,2.625\n",
@@ -111,8 +112,8 @@ def test_maxima(text):
 
 
 def test_students_called_max_and_min_stay():
-    exam = read("name,Q1,Q2\nMax,1,2\nAda,3,1\nBo,0,3\nMin,2,2\n")
-    assert list(exam.scores.index) == ["Max", "Ada", "Bo", "Min"]
+    exam = read("name,Q1,Q2\nMax,1,2\nMark,3,1\nLow,0,3\nMin,2,2\n")
+    assert list(exam.scores.index) == ["Max", "Mark", "Low", "Min"]
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from examlens.arrays import Bools, Ints
 Texts = NDArray[np.object_]
 
 _GUARDED = ("'=", "'+", "'-", "'@", "'\t", "'\r")
+_BARE = re.compile(r"[\w.@/,-]*", re.ASCII)
 _TAG = re.compile(r"</?(p|div|br|li|ul|ol|pre|img|table|tbody|tr|td|th|h\d)(\s[^<>]*|/)?>", re.I)
 _INLINE_TAG = re.compile(r"</?(span|b|i|u|em|strong|font|code|a)(\s[^<>]*=[^<>]*)?>", re.I)
 
@@ -43,6 +44,11 @@ def cell_text(cell: Any) -> str:
     return "" if cell is None else str(cell)
 
 
+def _are_bare(cells: list[Any]) -> bool:
+    """Whether `cell_text` would change nothing: one scan settles a column of 100,000 ids."""
+    return set(map(type, cells)) == {str} and _BARE.fullmatch("".join(cells)) is not None
+
+
 class Column:
     """Cells as a parser gave them: objects, or floats where a large file held only numbers."""
 
@@ -53,7 +59,9 @@ class Column:
     def encoded(self) -> tuple[Ints, list[str]]:
         """Each cell's position in a list of texts, and that list."""
         codes, distinct = pd.factorize(self.cells)
-        words = [cell_text(cell) for cell in distinct.tolist()]
+        words = distinct.tolist()
+        if not _are_bare(words):
+            words = list(map(cell_text, words))
         return codes, [*words, ""] if (codes < 0).any() else words
 
     @cached_property
@@ -65,7 +73,7 @@ class Column:
     @cached_property
     def filled(self) -> Bools:
         """Which cells are not empty."""
-        return ~np.isnan(self.cells) if self.is_numeric else self.where(bool)
+        return ~np.isnan(self.cells) if self.is_numeric else self.text != ""
 
     @property
     def is_numeric(self) -> bool:
@@ -81,6 +89,11 @@ class Column:
     def where(self, test: Callable[[str], Any]) -> Bools:
         """Which cells' text passes a test."""
         return self.map(test, bool)
+
+    def mentions(self, *parts: str) -> bool:
+        """Whether any cell contains one of these lower-case parts, in any case."""
+        everything = "\n".join(self.encoded[1]).lower()
+        return any(part in everything for part in parts)
 
     def among(self, *words: str) -> Bools:
         """Which cells hold one of these lower-case words, in any case."""

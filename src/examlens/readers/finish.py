@@ -101,7 +101,7 @@ def _choose_papers(draft: Draft, attempt: str) -> Ints:
     people = draft.people
     usable = np.flatnonzero(draft.skip == "")
     ids = people.ids[usable]
-    student = pd.factorize(np.where(ids == "", usable, ids))[0]
+    student = pd.factorize(ids if all(ids) else np.where(ids == "", usable, ids))[0]
     kept = usable
     if len(usable) and student.max() + 1 < len(usable):
         sequence = usable if draft.sequence is None else np.nan_to_num(draft.sequence[usable])
@@ -114,7 +114,7 @@ def _choose_papers(draft: Draft, attempt: str) -> Ints:
         others[kept] = False
         draft.leave_out(others, f"the student has several attempts, and the {attempt} is used "
                         "(--attempt chooses last, first or best)")  # fmt: skip
-    for why in filter(None, pd.unique(draft.skip)):
+    for why in pd.unique(draft.skip[draft.skip != ""]):
         left = people.take(draft.skip == why)
         for file in [""] if left.files is None else pd.unique(left.files):
             part = left if left.files is None else left.take(left.files == file)
@@ -125,14 +125,15 @@ def _choose_papers(draft: Draft, attempt: str) -> Ints:
 
 def _label_students(draft: Draft, rows: Ints) -> list[str]:
     people = draft.people.take(rows)
+    if all(people.ids):
+        return list(people.ids)
     labels = people.labels
     nameless = labels == ""
     if nameless.all():
         draft.note("ids", "The file has no ids, so students are numbered in order from 1.")
         return list(map(str, range(1, len(rows) + 1)))
     labels[nameless] = [f"row {np.min(row)}" for row in people.rows[nameless]]
-    if not (anonymous := people.ids == "").any():
-        return list(labels)
+    anonymous = people.ids == ""
     unique = np.array(numbered_repeats(labels), object)
     if anonymous.all():
         draft.note("ids", "The file has no ids, so students are labelled by name.")

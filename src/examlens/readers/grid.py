@@ -3,35 +3,28 @@
 from __future__ import annotations
 
 import csv
-import io
 import re
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from statistics import median_low
 from typing import Any
 
 import charset_normalizer
 import numpy as np
-import pandas as pd
 
-from examlens.columns import header_role
 from examlens.errors import InputError
 from examlens.readers import limits
 from examlens.readers.cells import Column, cell_text
-from examlens.readers.numbers import is_number
+from examlens.readers.delimited import bulk_columns, find_delimiter, parse_rows
 from examlens.readers.source import ZIP_SIGNATURE, Source
 from examlens.readers.table import Table
 from examlens.readers.workbook import XLS_SIGNATURE, read_sheets
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
-_DELIMITERS = "\t;,|"
 _TOP_ROWS = 60
 _BULK_CHARACTERS = 200_000
-_CELL_CHARACTERS = 10_000_000
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,3})(\.\d+)?(e-\d+)?|")
 
 
 @dataclass
@@ -43,6 +36,7 @@ class Grid:
     cells: list[list[Any]] = field(default_factory=list, repr=False)
     """A workbook's rows. Text is parsed only when the header's place is known."""
     text: str = field(default="", repr=False)
+    lines: int = 0
     delimiter: str | None = None
 
     @cached_property
@@ -56,10 +50,22 @@ class Grid:
         """Roughly how many cells of a sheet are filled."""
         return sum(len(row) - row.count("") for row in self.cells)
 
+    @property
+    def ends_abruptly(self) -> bool:
+        """Whether the text stops in a row that is shorter than the others."""
+        last = self.text[max(map(self.text.rfind, "\r\n")) + 1 :]
+        if not last or '"' in last:
+            return False
+        return 1 < len(last.split(self.delimiter)) < median_low(map(len, self.top.values()))
+
     def table(self, header_row: int, decimal: str | None = None, *, named: bool = True) -> Table:
         """The rows under a header, which is blank unless `named`, less empty rows and columns."""
         header = self.top[header_row] if named else []
-        cells = self._bulk(header_row) if len(self.text) > _BULK_CHARACTERS else None
+        cells = None
+        if self.delimiter is not None and len(self.text) > _BULK_CHARACTERS:
+            cells = bulk_columns(
+                self.text, self.lines, self.delimiter, self.top, header_row, decimal
+            )
         cells = self._columns(header_row) if cells is None else cells
         count = len(cells[0]) if cells else 0
         cells += [np.full(count, "", object)] * (len(header) - len(cells))
@@ -82,7 +88,7 @@ class Grid:
             return
         number = 0
         try:
-            for number, row in enumerate(_parse(self.text, self.delimiter), 1):
+            for number, row in enumerate(parse_rows(self.text, self.delimiter), 1):
                 limits.require_shape(self.name, number, len(row))
                 yield row
         except csv.Error as error:
@@ -99,41 +105,6 @@ class Grid:
         for target, row in zip(cells, rows, strict=True):
             target[: len(row)] = row
         return list(cells.T)
-
-    def _bulk(self, header_row: int) -> list[Any] | None:
-        """A large file's columns from pandas' faster parser; None if its rows are irregular."""
-        width = max(map(len, self.top.values()))
-        lines = max(self.text.count("\n"), self.text.count("\r"))
-        if lines > limits.ROWS or lines * width > limits.CELLS:
-            return None
-        body = [row for number, row in self.top.items() if number > header_row]
-        header = [*self.top.get(header_row, []), *[""] * width]
-        texts = [
-            j
-            for j in range(width)
-            if header_role(header[j]) not in ("question", "total")
-            or not all(_PLAIN_NUMBER.fullmatch(row[j]) for row in body if j < len(row))
-        ]
-        file = io.StringIO(self.text, newline="")
-        for _ in islice(csv.reader(file, delimiter=self.delimiter or ","), header_row):
-            pass
-        try:
-            frame = pd.read_csv(
-                file,
-                sep=self.delimiter,
-                names=range(width),
-                dtype=dict.fromkeys(texts, object),
-                keep_default_na=False,
-                na_values=[""],
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                low_memory=False,
-            )
-        except (ValueError, OverflowError):
-            return None
-        if not isinstance(frame.index, pd.RangeIndex):
-            return None
-        return [c.to_numpy(float if c.dtype.kind in "fi" else object) for _, c in frame.items()]
 
 
 def read_grids(source: Source, sheet: str | int | None = None) -> list[Grid]:
@@ -162,53 +133,19 @@ def _text_grid(source: Source) -> Grid:
             "Export the grades as CSV or xlsx, or save the file as one from a spreadsheet."
         )
     if declared := re.match(r'"?sep=([^\w\s"]|\t)"?(?=[\r\n])', text):
-        return Grid(source.name, text=text[declared.end() :], delimiter=declared[1])
-    return Grid(source.name, text=text, delimiter=_delimiter(text[:_BULK_CHARACTERS]))
+        text, delimiter = text[declared.end() :], declared[1]
+    else:
+        delimiter = find_delimiter(text[:_BULK_CHARACTERS])
+    if text.endswith((f"{delimiter}\n", f"{delimiter}\r\n")):
+        text = text.rstrip(f"{delimiter}\r\n") + "\n"  # Spreadsheets may add a million empty rows.
+    lines = text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+    limits.require(source.name, lines, limits.ROWS, "rows")
+    if len(text) > limits.CELLS:
+        limits.require(source.name, lines + text.count(delimiter), limits.CELLS, "cells")
+    return Grid(source.name, text=text, lines=lines, delimiter=delimiter)
 
 
 def _implausibility(match: charset_normalizer.CharsetMatch) -> tuple[bool, ...]:
     """The library ranks by how prose looks, which says little about a table of numbers."""
     text = str(match)
     return "\0" in text, "\n" not in text and "\r" not in text, match.encoding != "utf_8"
-
-
-def _parse(text: str, delimiter: str) -> Iterator[list[str]]:
-    """Rows of cells. A quotation that is still open at the end raises `csv.Error`."""
-    csv.field_size_limit(max(csv.field_size_limit(), _CELL_CHARACTERS))
-    # The last line is a NUL, which comes out as a row of its own unless a quotation swallows it.
-    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+|\Z", text))
-    for row in csv.reader((x or "\0" for x in lines), delimiter=delimiter, skipinitialspace=True):
-        if row == ["\0"]:
-            return
-        if row and row[-1].endswith("\0"):
-            raise csv.Error
-        yield row
-
-
-def _delimiter(text: str) -> str:
-    """The delimiter that splits the most rows into equally many cells."""
-
-    def regularity(delimiter: str) -> float:
-        rows: list[list[str]] = []
-        with suppress(csv.Error):  # The sample may end inside a quotation.
-            rows.extend(islice(filter(any, _parse(text, delimiter)), _TOP_ROWS))
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if not widths:
-            return 0
-        if delimiter == "," and _is_one_column([",".join(row) for row in rows]):
-            return 0
-        width, count = widths.most_common(1)[0]
-        return (widths.total() + count) * (width**0.05 if delimiter != "," else 0.95) / len(rows)
-
-    return max(_DELIMITERS, key=regularity)
-
-
-def _is_one_column(lines: list[str]) -> bool:
-    """Whether the commas are decimal: under a one-cell header, every line is one number."""
-    numbers = [is_number(line.strip()) for line in lines]
-    if sum(numbers) < 0.7 * (len(lines) - 1) or not any(numbers):
-        return False
-    first = numbers.index(True)
-    if first > 0:
-        return "," not in lines[first - 1]
-    return not all("," in line for line in lines) or len({x.split(",")[1] for x in lines}) < 3

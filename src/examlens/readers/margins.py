@@ -15,6 +15,8 @@ from examlens.readers.numbers import is_text
 from examlens.readers.table import Table
 
 _EDGE_ROWS = 15
+_AVERAGES = ("average", "mean", "median", "total")
+_ALSO_NAMES = ("max", "mark", "high", "min", "low")
 _POINTS = "(points?|pts|marks?|scores?|punkte|punktzahl|grade)"
 _MAXIMA = re.compile(
     rf"(max(imum|ima|imale?)?|full|possible|available|perfect)( possible)?( ?{_POINTS})?"
@@ -31,7 +33,11 @@ _SUMMARY = re.compile(
 def strip_margins(table: Table, notes: list[Note]) -> Table:
     """The table without its marginal rows, and with the `maxima` that one of them may give."""
     table = drop_repeated_headers(table, notes)
+    if not len(table):
+        return table
     edge = np.zeros(len(table), bool)
+    if table.at(0).mentions(*_AVERAGES):
+        edge = table.at(0).where(lambda text: text.lower().endswith(_AVERAGES))
     edge[:_EDGE_ROWS] = edge[-_EDGE_ROWS:] = True
     margin = table.take(edge)
     values = margin.numbers(range(len(table.columns)), strict=False)
@@ -41,16 +47,16 @@ def strip_margins(table: Table, notes: list[Note]) -> Table:
     values[:, who] = np.nan
     labels = [_label(list(row), who) for row in margin.texts(range(len(table.columns)))]
     kinds = np.array([_kind(label) for label in labels], object)
-    students = values[kinds == ""]
+    students = values[(kinds == "") | [label in _ALSO_NAMES for label in labels]]
     highest = np.fmax.reduce(students, axis=0, initial=-np.inf)
     lowest = np.fmin.reduce(students, axis=0, initial=np.inf)
     for i, label in enumerate(labels):
-        # Max and Min are also people, whose rows stand among the others and bound nothing.
+        # Max, Mark and Min are also people, whose rows stand among the others and bound nothing.
         outside = "" not in kinds[:i] or "" not in kinds[i + 1 :]
-        if (label == "max" and not (outside and _mostly(values[i], values[i] >= highest))) or (
-            label == "min" and not (outside and _mostly(values[i], values[i] <= lowest))
-        ):
-            kinds[i] = ""
+        if label in ("max", "mark", "high"):
+            kinds[i] = kinds[i] if outside and _mostly(values[i], values[i] >= highest) else ""
+        elif label in ("min", "low"):
+            kinds[i] = kinds[i] if outside and _mostly(values[i], values[i] <= lowest) else ""
         elif label == "" and who and outside and len(students) > 1:
             kinds[i] = _unlabelled_kind(table, i, values[i], highest)
         elif label == "":
@@ -90,6 +96,8 @@ def _label(row: list[str], who: list[int]) -> str | None:
     """The one thing that a row is called; None if it has several, as a student may."""
     texts = {cell for j, cell in enumerate(row) if cell and (j in who or is_text(cell))}
     texts = {cell for cell in texts if not cell.startswith("#")}
+    if row[0].lower().endswith(_AVERAGES):  # The formula may have been dragged across the ids.
+        texts = set(filter(is_text, texts))
     return None if len(texts) > 1 else fold(texts.pop()) if texts else ""
 
 

@@ -20,6 +20,7 @@ NO_SCORE = frozenset({
 })  # fmt: skip
 """Ways to say that there is no score, which is never the same as 0."""
 
+_DIGIT_FIRST = re.compile(r"\W{0,2}\d")
 _UNIT = re.compile(r"\s?(%|pts?\.?|points?|marks?)$", re.IGNORECASE)
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(?!\d))")
 _FORMS = {
@@ -34,6 +35,8 @@ _FORMS = {
 def parse(text: str, decimal: str) -> float:
     """The number in a cell under one convention, or NaN."""
     if not _FORMS[decimal].fullmatch(text):
+        if not _DIGIT_FIRST.match(text):
+            return np.nan
         text = unicodedata.normalize("NFKC", text) if re.search("[０-９]", text) else text
         text = _SPACED_THOUSANDS.sub("", _UNIT.sub("", text.replace("−", "-").replace("–", "-")))
         if not _FORMS[decimal].fullmatch(text):

@@ -17,7 +17,7 @@ from examlens.readers.table import Table
 
 _ROSTER: tuple[Role, ...] = ("name", "email", "sid", "section", "version")
 _POLITENESS = re.compile(r"\b(what is|what s|please|enter|type|write|select|your|here)\b")
-_NOBODY = {"", "-", "--", "?", "anonymous", "anonym", "anonyme", "n/a", "na", "none", "null", "nan"}
+_NOBODY = ("", "-", "--", "?", "anonymous", "anonym", "anonyme", "n/a", "na", "none", "null", "nan")
 
 
 @dataclass
@@ -83,7 +83,7 @@ def identify(
         candidates = [Names(table.header, table.name).require(options.id_column, "--id-column")]
     ids = np.full(len(table), "", object)
     for column in map(table.at, reversed(candidates)):
-        own = column.map(_id)
+        own = column.map(_id) if column.mentions(".", "@", "+", *_NOBODY[1:]) else column.text
         ids = np.where(own == "", ids, own)
     roster = {role: text[role] for role in _ROSTER if role in text and any(text[role])}
     return People(ids, roster, table.rows.astype(object))

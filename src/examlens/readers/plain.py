@@ -44,12 +44,11 @@ def read(grid: Grid, options: Options) -> Draft:
     else:
         table = grid.table(row, options.decimal)
     notes += title_notes(grid, row)
-    if not len(table):
-        raise InputError(f"{table.name} has a header and no students. Export the grades again.")
     table, written_maxima = _split_fractions(table)
     above = _maxima_above(grid, row, table)
     table = strip_margins(table, notes)
-    assert table.maxima is not None
+    if not len(table) or table.maxima is None:
+        raise InputError(f"{table.name} has a header and no students. Export the grades again.")
     roles = column_roles(table, options)
     places = _question_places(table, roles, options, headerless)
     totals_only = len(places) == 1
@@ -73,7 +72,7 @@ def read(grid: Grid, options: Options) -> Draft:
     if "grader" in roles:
         draft.graders = table.texts([roles.index("grader")] * len(places))
         draft.graders[draft.graders == ""] = np.nan
-    if any("%" in w for j in places if not table.at(j).is_numeric for w in table.at(j).encoded[1]):
+    if any(not column.is_numeric and column.mentions("%") for column in map(table.at, places)):
         draft.note("percent", "Percentages are read as points, so 85% is 85.")
     for role, why in (WHY_NOT_A_QUESTION | {"total": "a total, not a question"}).items():
         others = (j for j, found in enumerate(roles) if found == role and j not in places)
@@ -106,8 +105,10 @@ def column_roles(table: Table, options: Options) -> list[Role]:
     sample = np.zeros(len(table), bool)
     sample[sample_rows(len(table))] = True
     few = table.take(sample)
-    values = np.array([column.map(parse_either, float) for column in few.columns]).T
-    texts = [int(column.where(is_text).sum()) for column in few.columns]
+    values = np.array(
+        [c.cells if c.is_numeric else c.map(parse_either, float) for c in few.columns]
+    ).T
+    texts = [0 if c.is_numeric else int(c.where(is_text).sum()) for c in few.columns]
     if options.id_column is not None:
         chosen = Names(table.header, table.name).require(options.id_column, "--id-column")
         values[:, chosen], texts[chosen] = np.nan, len(few)
@@ -132,7 +133,7 @@ def people_of(table: Table, roles: list[Role], options: Options) -> People:
         places["login"] = roles.index("counter")
         roles[roles.index("counter")] = "login"
     # An id that is missing for many is a worse key than one that everybody has.
-    keys.sort(key=lambda role: table.at(places.get(role)).filled.mean() < 0.8)
+    keys.sort(key=lambda role: role in places and table.at(places[role]).filled.mean() < 0.8)
     return identify(table, options, keys, places, before=0)
 
 

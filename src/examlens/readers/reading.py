@@ -122,7 +122,10 @@ def _read_file(
 ) -> Draft:
     grids = read_grids(file, sheet)
     if len(grids) == 1:
-        return _read_grid(grids[0], options, key)
+        draft = _read_grid(grids[0], options, key)
+        if grids[0].ends_abruptly:
+            draft.note("damage", f"{file.name} stops in the middle of a row, so may be cut short.")
+        return draft
     drafts, errors = {}, []
     for grid in grids:
         try:

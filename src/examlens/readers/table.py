@@ -125,6 +125,8 @@ class Table(Header):
             )
 
     def _decimal_mark(self, columns: list[Column]) -> str | None:
+        if all(column.is_numeric for column in columns):
+            return None
         for group in (columns, self.columns):
             words = (w for c in group if not c.is_numeric for w in islice(c.encoded[1], 500))
             if mark := numbers.decimal_mark(words):

@@ -1,0 +1,130 @@
+"""Parsing CSV and its relatives."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from examlens.columns import header_role
+from examlens.readers import limits
+from examlens.readers.numbers import decimal_mark, is_number
+
+_DELIMITERS = "\t;,|"
+_SAMPLE_ROWS = 60
+_CELL_CHARACTERS = 10_000_000
+_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+|\Z")
+
+
+def parse_rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    """Rows of cells. A quotation that is still open at the end raises `csv.Error`."""
+    csv.field_size_limit(max(csv.field_size_limit(), _CELL_CHARACTERS))
+    # The last line is a NUL, which comes out as a row of its own unless a quotation swallows it.
+    lines = (line[0] for line in _LINE.finditer(text))
+    for row in csv.reader((x or "\0" for x in lines), delimiter=delimiter, skipinitialspace=True):
+        if row == ["\0"]:
+            return
+        if row and row[-1].endswith("\0"):
+            raise csv.Error
+        yield row
+
+
+def find_delimiter(text: str) -> str:
+    """The delimiter that splits the most rows into equally many cells."""
+
+    def regularity(delimiter: str) -> float:
+        rows: list[list[str]] = []
+        with suppress(csv.Error):  # The sample may end inside a quotation.
+            rows.extend(islice(filter(any, parse_rows(text, delimiter)), _SAMPLE_ROWS))
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if not widths:
+            return 0
+        if delimiter == "," and _is_one_column([",".join(row) for row in rows]):
+            return 0
+        width, count = widths.most_common(1)[0]
+        return (widths.total() + count) * (width**0.05 if delimiter != "," else 0.95) / len(rows)
+
+    return max(_DELIMITERS, key=regularity)
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """Whether the commas are decimal: under a one-cell header, every line is one number."""
+    numbers = [is_number(line.strip()) for line in lines]
+    if sum(numbers) < 0.7 * (len(lines) - 1) or not any(numbers):
+        return False
+    first = numbers.index(True)
+    if first > 0:
+        return "," not in lines[first - 1]
+    return not all("," in line for line in lines) or len({x.split(",")[1] for x in lines}) < 3
+
+
+def bulk_columns(
+    text: str,
+    lines: int,
+    delimiter: str,
+    top: dict[int, list[str]],
+    header_row: int,
+    decimal: str | None,
+) -> list[Any] | None:
+    """A large file's columns from pandas' faster parser; None if its rows are irregular.
+
+    Columns whose `top` rows hold plain scores come back as floats, and never become text.
+    """
+    width = max(map(len, top.values()))
+    if lines * width > limits.CELLS:  # An overestimate, if cells hold line breaks.
+        return None
+    header, *body = (
+        [*row, *[""] * width]
+        for row in (top.get(header_row, []), *(top[n] for n in top if n > header_row))
+    )
+    mark = decimal or decimal_mark(cell for row in body for cell in row) or "."
+    plain = re.compile(rf"-?(0|[1-9]\d{{0,2}})([{mark}]\d+)?(e-\d+)?|")
+    kinds = {
+        j: float
+        if mark != delimiter
+        and header_role(header[j]) in ("question", "total")
+        and all(plain.fullmatch(row[j]) for row in body)
+        else object
+        for j in range(width)
+    }
+    file, start = (
+        io.BytesIO(text.encode()),
+        len(text[: _offset(text, delimiter, header_row)].encode()),
+    )
+    for dtype in (kinds, object):  # Text further down a column of numbers costs a second pass.
+        file.seek(start)
+        with suppress(ValueError):
+            frame = pd.read_csv(
+                file,
+                sep=delimiter,
+                decimal="." if mark == delimiter else mark,
+                names=range(width),
+                dtype=dtype,
+                keep_default_na=False,
+                na_values=[""],
+                skip_blank_lines=False,
+                skipinitialspace=True,
+            )
+            if isinstance(frame.index, pd.RangeIndex):
+                return [column.to_numpy() for _, column in frame.items()]
+    return None
+
+
+def _offset(text: str, delimiter: str, rows: int) -> int:
+    """Where the text goes on after some rows."""
+    ends = [0]
+
+    def lines() -> Iterator[str]:
+        for line in _LINE.finditer(text):
+            ends.append(line.end())
+            yield line[0]
+
+    list(islice(csv.reader(lines(), delimiter=delimiter, skipinitialspace=True), rows))
+    return ends[-1]
