@@ -224,17 +224,17 @@ def _dimensions(data: Any) -> int:
 
 def _known(vector: Any) -> Floats:
     try:
-        totals = np.asarray(vector, dtype=float)
+        totals: Floats = np.asarray(vector, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"Totals must be numbers ({error}). Use el.read for a file.") from error
     if totals.ndim != 1 or np.isinf(totals).any():
         raise InputError("Totals must be a list of finite numbers, one for each student.")
-    return totals[~np.isnan(totals)]
+    return totals.compress(~np.isnan(totals))
 
 
 def _inside(family: str, x: Floats, margin: float = _INSIDE) -> Floats:
     """The nearest squeezed totals on which a family is defined."""
-    return x if family in _UNBOUNDED else np.asarray(x).clip(margin, 1 - margin)
+    return x if family in _UNBOUNDED else x.clip(margin, 1 - margin)
 
 
 def _earth_movers(families: dict[str, Family], values: Floats, shares: Floats) -> Floats:
