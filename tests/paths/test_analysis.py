@@ -89,6 +89,8 @@ def test_the_practice_page_agrees_with_the_library(browser, found, tmp_path, fit
     page.goto((tmp_path / "page.html").as_uri())
     student = SHEET[HELD["LAN as path"] & HELD["omit bridge"]].iloc[0]
     points = {}
+    page.click("button.check")
+    assert page.locator("#results").is_hidden()
 
     def assert_same():
         meters = "all => all.map(meter => [meter.ariaLabel, meter.value])"

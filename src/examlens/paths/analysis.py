@@ -43,6 +43,11 @@ def _in_earnest(read: Responses) -> Responses:
     if sum(problems[0].key.values()) < _MANY_VALID:
         return read
     ticks = pd.concat([read.ticks[list(p.key)].sum(axis=1, min_count=1) for p in problems], axis=1)
+    if ticks.min(axis=1).max() < 2:
+        raise NotEnoughDataError(
+            "Nobody ticked two or more paths of each problem. Check that the file holds the "
+            "class's responses, or give --keep-all."
+        )
     kept = analyses.exclude_nominal(read.exam(*problems), ticks.min(axis=1)).scores.index
     left = tuple(ticks.dropna(how="all").index.difference(kept, sort=False))
     if not left:

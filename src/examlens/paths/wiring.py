@@ -93,7 +93,7 @@ def _height(lan: Route, places: dict[str, Floats], drawn: dict[Route, float]) ->
         crowding = sum(max(0, 0.3 - abs(y - other)) ** 2 for other in beside)
         stubs = np.abs(rows - y).sum() + 2 * len(lan) * abs(y % 1 - 0.5)
         awkward = 1e6 * bool(_blocker(lan, y, places)) + 1e3 * (y > rows.max())
-        return float(awkward) + 30 * len(lan) * crowding**0.5 + float(stubs)
+        return float(awkward + 30 * len(lan) * crowding**0.5 + stubs)
 
     gaps = [*np.arange(rows.max() - 0.5, rows.min() - MOST_LANS, -1), rows.max() + 0.5]
     return min((float(gap + shift) for gap in gaps for shift in (0, -0.17, 0.17)), key=cost)

@@ -84,9 +84,15 @@
   for (const form of document.forms) {
     form.addEventListener("submit", (event) => {
       event.preventDefault();
+      // An untouched problem was not attempted, and is no evidence of anything.
+      form.elements[0].setCustomValidity(form.querySelector(":checked") ? "" : "Tick the valid paths first.");
+      if (!form.reportValidity()) return;
       checked.add(form);
       update(form);
     });
-    form.addEventListener("change", () => checked.has(form) && update(form));
+    form.addEventListener("change", () => {
+      form.elements[0].setCustomValidity("");
+      if (checked.has(form)) update(form);
+    });
   }
 })();
