@@ -21,6 +21,8 @@ from examlens.misconceptions.evidence import (
 FEWEST_STUDENTS = 3
 """An error needs this many students who made it, and as many who did not."""
 MOST_ERRORS = 1000
+MOST_STUDENTS = 5000
+"""Beyond this, the size of an effect decides whether it counts, so a sample finds as much."""
 _RAREST_SHARE = 0.002
 _NO_ATTEMPT = re.compile(
     r"\W*(left |question |answer |is )*(blank|empty|unanswered|unattempted|skipped|missing\W*$"
@@ -35,6 +37,7 @@ class Error(NamedTuple):
     answer: str
     omitted: bool
     """The error is to lack this rubric item or option."""
+    students: int
 
 
 def candidates(exam: Exam) -> tuple[list[Error], Responses]:
@@ -49,14 +52,19 @@ def candidates(exam: Exam) -> tuple[list[Error], Responses]:
         counts = np.bincount(evidence.codes[seen[:, v], v], minlength=len(variable.errors) + 1)
         for code in np.flatnonzero(np.minimum(counts, counts.sum() - counts)[1:] >= fewest) + 1:
             if variable.errors[code - 1] != LOST_POINTS:
-                error = Error(variable.question, variable.errors[code - 1], variable.omitted)
-                common.append((counts[code], v, code, error))
-    kept = sorted(sorted(common, key=lambda row: -row[0])[:MOST_ERRORS], key=lambda row: row[1:3])
-    source, codes = (np.array([row[i] for row in kept], np.intp) for i in (1, 2))
-    made = (evidence.codes[:, source] == codes) & seen[:, source]
-    points = np.where(skipped, np.nan, exam.points)
-    errors = Columns(made, seen[:, source], owner[source])
-    return [row[3] for row in kept], Responses(errors, points)
+                answer = variable.errors[code - 1]
+                error = Error(variable.question, answer, variable.omitted, int(counts[code]))
+                common.append((v, code, error))
+    kept = sorted(sorted(common, key=lambda row: -row[2].students)[:MOST_ERRORS])
+    source, codes = (np.array([row[i] for row in kept], np.intp) for i in (0, 1))
+
+    students = np.flatnonzero(seen.any(axis=1))
+    if len(students) > MOST_STUDENTS:
+        students = np.random.default_rng(0).choice(students, MOST_STUDENTS, replace=False)
+    seen = seen[students][:, source]
+    errors = Columns((evidence.codes[students][:, source] == codes) & seen, seen, owner[source])
+    points = np.where(skipped, np.nan, exam.points)[students]
+    return [row[2] for row in kept], Responses(errors, points)
 
 
 def _unattempted(exam: Exam, evidence: Evidence) -> Bools:

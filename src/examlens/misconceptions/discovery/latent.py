@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, ndtri
 
 from examlens.arrays import Floats
 from examlens.irt.ascent import Point, Solver, ascend
@@ -23,10 +23,16 @@ LOG_NORMAL = -0.5 * NODES**2
 
 # The prior means and standard deviations of a curve's level, slope and bend.
 STEP_PRIOR = np.array([[0.0, 1.1, 0.0], [3.0, 0.25, 0.2]])
-ERROR_PRIOR = np.array([[-1.5, -0.7, -0.1], [3.0, 0.8, 0.25]])
+ERROR_PRIOR = np.array([[-1.5, -0.7, -0.1], [3.0, 0.8, 0.3]])
 HOLDING_PRIOR = np.array([[-1.2, -0.2, 0.0], [1.0, 0.6, 0.05]])
 _STRENGTH_PRIOR = 2.0  # imagined holders who made the error, and as many who did not
+_CLIFF = 8.0
 _TOLERANCE = 0.02
+
+
+def weakest_prior(share: float) -> Floats:
+    """A prior under which the holders are simply the weakest students, about this share of them."""
+    return np.array([[_CLIFF * ndtri(share), -_CLIFF, 0.0], [_CLIFF, 0.01, 0.01]])
 
 
 def log_likelihoods(columns: Columns, curves: Floats) -> Floats:
@@ -52,7 +58,7 @@ class Fit:
     @cached_property
     def chances(self) -> Floats:
         """Each curve at each node."""
-        chances: Floats = expit(self.curves @ _BASIS)
+        chances: Floats = expit((self.curves @ _BASIS).clip(-30, 30))
         return chances
 
 
@@ -71,9 +77,9 @@ class Model:
         yes, seen = columns.yes.sum(axis=0), columns.seen.sum(axis=0)
         self.levels = 1.15 * np.log((yes + 0.5) / (seen - yes + 0.5))
 
-    def fit(self, links: int = 0) -> Fit:
+    def fit(self, links: int = 0, who_holds: Floats = HOLDING_PRIOR) -> Fit:
         """The best fit in which the first `links` columns share a misconception."""
-        priors = np.array(self.priors + [HOLDING_PRIOR] * (links > 0)).reshape(-1, 2, 3)
+        priors = np.array(self.priors + [who_holds] * (links > 0)).reshape(-1, 2, 3)
         means, precisions = priors[:, 0], priors[:, 1] ** -2
         curves = means.copy()
         curves[: self.size, 0] = self.levels
@@ -90,8 +96,7 @@ class Model:
             )
             if links:
                 spared = log_expit(-lifts)[:, None] + np.zeros(len(NODES))
-                log_raised = np.log(chances[:links] + (1 - chances[:links]) * strengths[:, None])
-                log_ratio = log_raised - odds[:links] - log_no[:links]
+                log_ratio = np.logaddexp(0, log_expit(lifts)[:, None] - odds[:links])
                 joint += log_no[-1]
                 held = joint + odds[-1] + linked @ np.vstack([log_ratio - spared, spared])
                 joint = np.hstack([joint, held])

@@ -56,6 +56,14 @@ class Responses:
         return standard
 
     @cached_property
+    def rest_scores(self) -> Floats:
+        """For each question, the mean standard score on the others, shrunk toward 0."""
+        others = self.answered.sum(axis=1, keepdims=True) - self.answered
+        totals = self.standard_scores.sum(axis=1, keepdims=True)
+        rest: Floats = ((totals - self.standard_scores) / (others + 2)).astype(np.float32)
+        return rest
+
+    @cached_property
     def steps(self) -> Columns:
         """Each score as up to three steps: past a quartile, given that it passed the one below."""
         ordered = np.sort(self.points, axis=0)

@@ -15,6 +15,7 @@ from examlens.files import csv_text
 from examlens.misconceptions.discovery.candidates import (
     FEWEST_STUDENTS,
     MOST_ERRORS,
+    MOST_STUDENTS,
     Error,
     candidates,
 )
@@ -24,8 +25,10 @@ from examlens.misconceptions.discovery.search import MOST_GROUPS, Group, search
 from examlens.misconceptions.links import COLUMNS
 from examlens.results import Result
 
+_Row = tuple[Any, ...]
+
 _SMALL_CLASS = 100
-_SUGGESTION_COLUMNS = ["misconception", "errors", "holders", "gain", "needed", "evidence"]
+_SUGGESTION_COLUMNS = ["misconception", "errors", "share", "gain", "needed", "evidence"]
 _ERROR_COLUMNS = [*COLUMNS, "omitted", "students", "among_holders", "among_others"]
 
 
@@ -34,8 +37,8 @@ class Discovery(Result):
     """Suggested misconceptions, for an instructor to name, edit or discard."""
 
     suggestions: pd.DataFrame
-    """One row each: how many `errors` it has, about how many `holders`, the log-likelihood `gain`
-    over ability alone beside the gain it `needed`, and the `evidence` in a sentence."""
+    """One row each: its number of `errors`, the `share` of the class who hold it, its `gain` in
+    log-likelihood over ability alone, the gain it `needed`, and the `evidence` in a sentence."""
     errors: pd.DataFrame
     """The rows of `links`, with whether the error is an `omitted` rubric item or option, how many
     `students` made it, and its rate `among_holders` and `among_others`."""
@@ -75,27 +78,42 @@ def discover(data: Any) -> Discovery:
     exam = as_exam(data)
     if exam.answers is None and exam.rubric is None:
         return _nothing(
-            0,
             "Misconceptions are found in wrong answers or rubric ticks, and this exam has only "
             "scores. Give an export that holds the answers or the rubric, or a map of your own.",
         )
     errors, responses = candidates(exam)
     if len({error.question for error in errors}) < FEWEST_QUESTIONS:
         return _nothing(
-            0,
             f"Finding a misconception takes {FEWEST_QUESTIONS} questions, each with a wrong answer "
             f"or rubric item shared by {FEWEST_STUDENTS} or more students. This exam has fewer.",
         )
     groups = sorted(search(responses), key=lambda group: -_cost(group, responses))
-    if not groups:
-        small = exam.totals.count() < _SMALL_CLASS
-        return _nothing(
-            len(errors),
-            f"Among {len(errors)} errors, none go together across questions more than ability and "
-            "chance explain."
-            + (" In a class this small, only a very clear misconception would show." * int(small)),
-        )
-    return _describe(groups, errors, responses)
+    suggestions, rows = _describe(groups, errors, responses)
+    notes = _notes(len(groups), len(errors), int(exam.totals.count()))
+    return Discovery(suggestions, rows, len(errors), notes)
+
+
+def _nothing(reason: str) -> Discovery:
+    return Discovery(*_tables([], []), 0, (reason,))
+
+
+def _notes(found: int, searched: int, students: int) -> tuple[str, ...]:
+    notes = [
+        "These are suggestions: errors that the same students make, beyond what ability explains. "
+        "Read each group to judge whether one idea lies behind it, then name it or delete it."
+        if found
+        else f"Among {searched:,} errors, none go together across questions more than ability and "
+        "chance explain."
+    ]
+    if not found and students < _SMALL_CLASS:
+        notes.append("In a class this small, only a very clear misconception would show.")
+    if found == MOST_GROUPS:
+        notes.append(f"The search stops at {MOST_GROUPS} suggestions, so there may be more.")
+    if searched == MOST_ERRORS:
+        notes.append(f"The {MOST_ERRORS:,} most common errors were searched.")
+    if students > MOST_STUDENTS:
+        notes.append(f"The search used {MOST_STUDENTS:,} students, drawn at random.")
+    return tuple(notes)
 
 
 def _cost(group: Group, responses: Responses) -> float:
@@ -108,40 +126,26 @@ def _cost(group: Group, responses: Responses) -> float:
     return float((made * (otherwise - points)).sum())
 
 
-def _nothing(searched: int, reason: str) -> Discovery:
-    return _assemble([], [], searched, [reason])
-
-
-def _assemble(
-    suggestions: list[tuple[Any, ...]], rows: list[tuple[Any, ...]], searched: int, notes: list[str]
-) -> Discovery:
-    if searched == MOST_ERRORS:
-        notes = [*notes, f"Only the {MOST_ERRORS:,} most common errors were searched."]
-    return Discovery(
+def _tables(suggestions: list[_Row], errors: list[_Row]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    return (
         pd.DataFrame(suggestions, columns=_SUGGESTION_COLUMNS).set_index("misconception"),
-        pd.DataFrame(rows, columns=_ERROR_COLUMNS),
-        searched,
-        tuple(notes),
+        pd.DataFrame(errors, columns=_ERROR_COLUMNS),
     )
 
 
-def _describe(groups: list[Group], errors: list[Error], responses: Responses) -> Discovery:
-    suggestions, rows = [], []
+def _describe(
+    groups: list[Group], errors: list[Error], responses: Responses
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    suggestions: list[_Row] = []
+    rows: list[_Row] = []
     for letter, group in zip(ascii_uppercase, groups, strict=False):
         name, own = f"Suggestion {letter}", responses.errors.take(group.errors)
         rates = zip(own.rates(group.holds), own.rates(1 - group.holds), strict=True)
-        for error, made, rate in zip(group.errors, own.yes.T, rates, strict=True):
-            rows.append((name, *errors[error], int(made.sum()), *rate))
-        holders = round(float(group.holds[own.seen.any(axis=1)].sum()))
+        rows += [(name, *errors[e], *rate) for e, rate in zip(group.errors, rates, strict=True)]
         evidence = _evidence(own, expected_errors(responses, own))
-        suggestions.append((name, len(group.errors), holders, group.gain, group.needed, evidence))
-    notes = [
-        "These are suggestions: errors that the same students make, beyond what ability explains. "
-        "Read each group to judge whether one idea lies behind it, then name it or delete it."
-    ]
-    if len(groups) == MOST_GROUPS:
-        notes.append(f"The search stops at {MOST_GROUPS} suggestions, so there may be more.")
-    return _assemble(suggestions, rows, len(errors), notes)
+        share = float(group.holds.mean())
+        suggestions.append((name, len(group.errors), share, group.gain, group.needed, evidence))
+    return _tables(suggestions, rows)
 
 
 def _evidence(errors: Columns, expected: Floats) -> str:

@@ -69,7 +69,7 @@ class Screen:
 
 def expected_errors(responses: Responses, errors: Columns) -> Floats:
     """Each error regressed on a quadratic in the score on the other questions; 0 where unseen."""
-    rest = _rest_scores(responses)[:, errors.question]
+    rest = responses.rest_scores[:, errors.question]
     seen = errors.seen.astype(np.float32)
     basis: list[Floats] = []
     expected: Floats = np.zeros_like(seen)
@@ -85,10 +85,3 @@ def _z(excess: Floats, variance: Floats) -> Floats:
     """Bernstein's bound as a z-score, which a few coincidences of rare errors cannot inflate."""
     z: Floats = excess / np.sqrt(variance + np.abs(excess) / 3 + 1e-9)
     return z
-
-
-def _rest_scores(responses: Responses) -> Floats:
-    """Students x questions: the mean standard score on the other questions, shrunk toward 0."""
-    seen, standard = responses.answered, responses.standard_scores
-    others = seen.sum(axis=1, keepdims=True) - seen
-    return ((standard.sum(axis=1, keepdims=True) - standard) / (others + 2)).astype(np.float32)

@@ -8,9 +8,16 @@ from math import comb, log
 import numpy as np
 
 from examlens.arrays import Floats, Ints
+from examlens.misconceptions.discovery import rivals
 from examlens.misconceptions.discovery.responses import Responses
 from examlens.misconceptions.discovery.screen import FEWEST_QUESTIONS, Screen
-from examlens.misconceptions.discovery.trial import Ability, LatentAbility, TotalScore, Trial
+from examlens.misconceptions.discovery.trial import (
+    LINK_GAIN_PER_HOLDER,
+    Ability,
+    LatentAbility,
+    TotalScore,
+    Trial,
+)
 
 MOST_GROUPS = 12
 
@@ -19,7 +26,7 @@ _MOST_REVISIONS = 4
 _PROMISING = 0.4  # the share of the needed gain that the screen must see
 _WORTH_TRYING = 2.2  # z-scores
 _CERTAIN = 3.5
-_LINK_GAIN_PER_HOLDER = 0.03
+_FIRST_MARGIN = 1.5
 _RAREST_AMONG_HOLDERS = 0.3
 _WEAKEST_LINK = 0.25  # the difference in rates between holders and others
 
@@ -51,14 +58,21 @@ class _Round:
         self.count = len(self.errors.question)
         self.rank = rank
         self.screen = Screen(responses)
-        self.abilities: tuple[Ability, ...] = (LatentAbility(responses), TotalScore(responses))
+        self.latent = LatentAbility(responses)
+        self.abilities: tuple[Ability, ...] = (self.latent, TotalScore(responses))
 
     def run(self) -> Group | None:
         for _ in range(_MOST_FAILURES):
             start, promise = self.screen.best_group(log(self.count) / 2)
             if promise <= _PROMISING * self._search_cost(len(start)):
                 break
-            verdicts = [self._test(ability, start) for ability in self.abilities]
+            # However many hold it, they are hardly fewer than half of those who make an error.
+            holders = self.errors.yes[:, start].sum() / (2 * len(start))
+            verdicts = [
+                self._test(ability, start)
+                for ability in self.abilities
+                if promise > _PROMISING * ability.gain_per_holder * holders
+            ]
             if passed := [group for group in verdicts if group]:
                 return max(passed, key=lambda group: len(group.errors))
             self.screen.dismiss(start)
@@ -73,11 +87,17 @@ class _Round:
         if trial is None:
             return None
         self.screen.dismiss(trial.group)
-        # As in control of the false discovery rate, the bar drops a little with each finding.
-        beyond_luck = self._search_cost(len(trial.group)) - log(self.rank)
+        # The first finding decides whether an exam shows anything, so it has the highest bar.
+        # After it the bar drops, as in control of the false discovery rate.
+        margin = _FIRST_MARGIN if self.rank == 1 else -log(self.rank)
+        beyond_luck = self._search_cost(len(trial.group)) + margin
         # No model of ability is exact, and a large class turns any flaw into a large gain.
         needed = max(beyond_luck, ability.gain_per_holder * trial.holders)
-        if trial.gain < needed:
+        if (
+            trial.gain < needed
+            or rivals.rests_on_a_pair(trial, self.count)
+            or rivals.marks_the_weakest(trial, self.latent)
+        ):
             return None
         return Group(
             np.union1d(trial.group, self._siblings(trial)), trial.holds, trial.gain, needed
@@ -88,9 +108,7 @@ class _Round:
         group, tried, revisions = start, set(start.tolist()), 0
         while len(group) >= FEWEST_QUESTIONS:
             trial = Trial(self.errors, ability, group)
-            # Two questions that depend on each other must not pass by picking up a lucky third.
-            margin = 1.5 if len(group) == FEWEST_QUESTIONS else -0.5
-            needed = max(log(self.count) + margin, _LINK_GAIN_PER_HOLDER * trial.holders)
+            needed = max(log(self.count) - 0.5, LINK_GAIN_PER_HOLDER * trial.holders)
             typical = trial.errors.rates(trial.holds) >= _RAREST_AMONG_HOLDERS
             kept = group[(trial.link_gains >= needed) & typical]
             added = self._newcomers(trial, kept, tried) if revisions < _MOST_REVISIONS else []

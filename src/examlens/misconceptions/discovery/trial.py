@@ -10,6 +10,9 @@ from examlens.arrays import Floats, Ints
 from examlens.misconceptions.discovery import latent
 from examlens.misconceptions.discovery.responses import Columns, Responses
 
+LINK_GAIN_PER_HOLDER = 0.03
+"""The least log-likelihood that one error must add for each holder, however large the class."""
+
 
 class LatentAbility:
     """Ability as an unseen trait, which the scores and the errors under test both measure."""
@@ -46,7 +49,7 @@ class TotalScore:
     the total is noisy, so only a much larger effect is believed.
     """
 
-    gain_per_holder = 0.4
+    gain_per_holder = 0.9
 
     def __init__(self, responses: Responses) -> None:
         total = responses.standard_scores.sum(axis=1) / (responses.answered.sum(axis=1) + 2)
@@ -65,6 +68,7 @@ class Trial:
 
     def __init__(self, errors: Columns, ability: Ability, group: Ints) -> None:
         self.group = group
+        self.ability = ability
         self.errors = errors.take(group)
         self.model = ability.model(self.errors)
         self.fit = self.model.fit(links=len(group))
