@@ -19,3 +19,12 @@ def squeeze(points: Floats, low: Floats | float, high: Floats | float) -> Floats
 def unsqueeze(squeezed: Floats, low: Floats | float, high: Floats | float) -> Floats:
     """Invert `squeeze`."""
     return (squeezed - SQUEEZE_MARGIN) * ((high - low) / SQUEEZE_WIDTH) + low
+
+
+def without_gaps(table: Floats) -> tuple[Floats, Floats | None]:
+    """Set NaN to 0 in place, and give the 0/1 table of what was there, or None if all was."""
+    missing = np.isnan(table)
+    if not missing.any():
+        return table, None
+    np.copyto(table, 0, where=missing)
+    return table, (~missing).astype(float)

@@ -6,8 +6,8 @@ from irt_cases import CATEGORICAL, graded
 from numpy.testing import assert_allclose
 
 import examlens as el
-from examlens.irt.continuous import without_gaps
-from examlens.irt.crm import FactorLikelihood
+from examlens.arrays import without_gaps
+from examlens.factor import FactorLikelihood
 from examlens.irt.marginal import Likelihood
 from examlens.irt.start import Answers
 

@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 
 from examlens.arrays import Floats, Ints
+from examlens.ascent import standard_errors
 from examlens.errors import LimitError
-from examlens.irt.ascent import standard_errors
 from examlens.irt.levels import Codes, Levels
 from examlens.irt.marginal import Likelihood, Terms, grid, usual_reach
 from examlens.irt.model import Abilities, Errors, Estimate, Forecast, Model, Scores, chunks

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr
 
-from examlens.arrays import Floats, Ints, squeeze, unsqueeze
+from examlens.arrays import Floats, Ints, squeeze, unsqueeze, without_gaps
 from examlens.irt.model import Forecast, Model, Scores
 
 
@@ -39,12 +39,3 @@ def logit_normal(scores: Scores) -> tuple[Floats, Floats]:
     count = len(centred) if seen is None else seen.sum(axis=0)
     mean = centred.sum(axis=0) / count
     return mean, np.sqrt(np.einsum("ji,ji->i", centred, centred) / count - mean * mean)
-
-
-def without_gaps(table: Floats) -> tuple[Floats, Floats | None]:
-    """Set NaN to 0 in place, and give the 0/1 table of what was there, or None if all was."""
-    missing = np.isnan(table)
-    if not missing.any():
-        return table, None
-    np.copyto(table, 0, where=missing)
-    return table, (~missing).astype(float)

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr
 
-from examlens.arrays import Floats, squeeze, unsqueeze
-from examlens.irt.ascent import Point, Solver, ascend, standard_errors, with_expansion
-from examlens.irt.continuous import ContinuousModel, logits, without_gaps
+from examlens.arrays import Floats, squeeze, unsqueeze, without_gaps
+from examlens.ascent import standard_errors
+from examlens.factor import FactorLikelihood, one_factor
+from examlens.irt.continuous import ContinuousModel, logits
 from examlens.irt.model import Abilities, Errors, Estimate, Forecast, Scores, chunks
 from examlens.irt.quadrature import normal_weights
-from examlens.irt.start import SAMPLE, rough_loadings
 
-LEAST_UNIQUENESS = 0.005
-"""Of a question's variance. Without a floor the likelihood may have no maximum."""
 _NODES = np.linspace(-4.8, 4.8, 21)
 _WEIGHTS = normal_weights(_NODES)
 
@@ -34,15 +31,11 @@ class Crm(ContinuousModel):
 
     @classmethod
     def fit(cls, scores: Scores) -> Estimate:
-        likelihood = FactorLikelihood(*without_gaps(logits(scores.points, scores.low, scores.high)))
-        point, converged = ascend(likelihood, likelihood(likelihood.start()), 1e-7)
-        mean, loading, root = point.parameters.reshape(3, -1)
-        uniqueness = likelihood.floor + root**2
-        loading = loading * math.copysign(1, loading.sum())
-        model = cls(scores.low, scores.high, mean + likelihood.centre, loading, uniqueness)
-        abilities = _posterior(*likelihood.evidence(mean, loading, uniqueness))
-        stuck = uniqueness < 1.01 * likelihood.floor
-        return Estimate(model, abilities, point.value, converged, dominant=stuck)
+        table, seen = without_gaps(logits(scores.points, scores.low, scores.high))
+        factor = one_factor(table, seen)
+        model = cls(scores.low, scores.high, factor.mean, factor.loading, factor.uniqueness)
+        abilities = Abilities(factor.scores, factor.errors)
+        return Estimate(model, abilities, factor.loglik, factor.converged, factor.at_floor)
 
     def describe(self) -> dict[str, Floats]:
         return {
@@ -110,61 +103,3 @@ def _posterior(pull: Floats, precision: Floats) -> Abilities:
 def _logistic_mean(centre: Floats, spread: Floats) -> Floats:
     """E σ(z) for normal z."""
     return 0.5 + np.tanh(centre[..., None] / 2 + spread[..., None] * (_NODES / 2)) @ _WEIGHTS / 2
-
-
-class FactorLikelihood:
-    """The one-factor likelihood of a table with gaps, in means, loadings and √(excess uniqueness).
-
-    The root makes a uniqueness at its floor an ordinary maximum, which is reached quickly.
-    """
-
-    def __init__(self, table: Floats, seen: Floats | None) -> None:
-        self.count = (
-            np.full(table.shape[1], float(len(table))) if seen is None else seen.sum(axis=0)
-        )
-        self.centre = table.sum(axis=0) / self.count
-        table -= self.centre
-        if seen is not None:
-            table *= seen
-        self.table, self.seen = table, seen
-        self.squares = np.einsum("ji,ji->i", table, table)
-        self.floor = LEAST_UNIQUENESS * self.squares / self.count
-
-    def start(self) -> Floats:
-        spread = np.sqrt(self.squares / self.count)
-        rows = slice(None, None, 1 + len(self.table) // SAMPLE)
-        seen = None if self.seen is None else self.seen[rows]
-        loadings = rough_loadings(self.table[rows] / spread, seen)
-        return np.concatenate([0 * spread, loadings * spread, np.sqrt(1 - loadings**2) * spread])
-
-    def evidence(self, mean: Floats, loading: Floats, uniqueness: Floats) -> tuple[Floats, Floats]:
-        """Each student's posterior precision-weighted mean, and precision."""
-        weight = loading / uniqueness
-        terms = np.array([mean, loading]) * weight
-        offset, precision = terms.sum(axis=1) if self.seen is None else terms @ self.seen.T
-        pull = self.table @ weight - offset
-        return pull, precision + np.ones(len(pull))
-
-    def __call__(self, parameters: Floats) -> Point:
-        mean, loading, root = parameters.reshape(3, -1)
-        uniqueness, count = self.floor + root * root, self.count
-        pull, precision = self.evidence(mean, loading, uniqueness)
-        ability = pull / precision
-        moments = np.array([ability, ability * ability + 1 / precision])
-        first, second = moments.sum(axis=1) if self.seen is None else moments @ self.seen
-        squares = self.squares + count * mean * mean
-        cross = ability @ self.table - mean * first
-        value = pull @ ability - np.log(precision).sum()
-        value -= count @ np.log(2 * np.pi * uniqueness) + (squares / uniqueness).sum()
-        residual = squares - loading * (2 * cross - loading * second)
-        by_root = root * (residual / uniqueness - count)
-        gradient = np.array([-count * mean - loading * first, cross - loading * second, by_root])
-
-        def curvature() -> Solver:
-            scale = (uniqueness / count * np.array([[1], [1], [0.5]])).ravel()
-            none = np.zeros(len(count))
-            shift = np.concatenate([loading, none, none])
-            stretch = np.concatenate([none, loading, none])
-            return with_expansion(lambda gradient: gradient * scale, shift, stretch, len(pull))
-
-        return Point(parameters, value / 2, (gradient / uniqueness).ravel(), curvature)

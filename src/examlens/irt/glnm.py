@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import logit, ndtr, ndtri
 
 from examlens.arrays import Floats, squeeze
-from examlens.irt.ascent import Derivatives, Solver
+from examlens.ascent import Derivatives, Solver
 from examlens.irt.categorical import CategoricalModel
 from examlens.irt.levels import Levels
 from examlens.irt.marginal import Terms

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from examlens.arrays import Floats
-from examlens.irt.ascent import Derivatives, Solver, with_expansion
+from examlens.ascent import Derivatives, Solver, with_expansion
 from examlens.irt.categorical import CategoricalModel
 from examlens.irt.marginal import Terms
 from examlens.irt.model import Estimate, Scores

@@ -10,7 +10,7 @@ from scipy.linalg.lapack import dpttrf, dpttrs
 from scipy.special import logit, ndtri
 
 from examlens.arrays import Floats
-from examlens.irt.ascent import Derivatives, Solver, with_expansion
+from examlens.ascent import Derivatives, Solver, with_expansion
 from examlens.irt.categorical import CategoricalModel
 from examlens.irt.marginal import Terms
 from examlens.irt.model import Estimate, Scores

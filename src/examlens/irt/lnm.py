@@ -14,8 +14,8 @@ from functools import cached_property
 
 import numpy as np
 
-from examlens.arrays import Floats, squeeze, unsqueeze
-from examlens.irt.continuous import ContinuousModel, logit_normal, without_gaps
+from examlens.arrays import Floats, squeeze, unsqueeze, without_gaps
+from examlens.irt.continuous import ContinuousModel, logit_normal
 from examlens.irt.model import Abilities, Estimate, Forecast, Scores, chunks
 
 _EDGE = 4.0

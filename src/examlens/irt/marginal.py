@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from examlens.arrays import Bools, Floats, Ints
-from examlens.irt.ascent import Derivatives, Point, ascend
+from examlens.ascent import Derivatives, Point, ascend
 from examlens.irt.levels import Levels
 from examlens.irt.quadrature import Quadrature
 from examlens.irt.start import Answers

@@ -7,26 +7,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from examlens.arrays import Floats
+from examlens.factor import MOST_CORRELATION, SAMPLE, rough_loadings
 from examlens.irt.levels import Codes, Levels
-
-SAMPLE = 4000
-_MOST_CORRELATION = 0.92
-
-
-def rough_loadings(standard: Floats, seen: Floats | None) -> Floats:
-    """One-factor loadings by least squares; `standard` has unit variances and 0 where not seen."""
-    own = np.einsum("ji,ji->i", standard, standard)
-    loadings = np.full(standard.shape[1], 0.6)
-    for _ in range(3):
-        squares = loadings * loadings
-        if seen is None:
-            weight = len(standard) * (squares.sum() - squares)
-        else:
-            weight = (seen @ squares) @ seen - seen.sum(axis=0) * squares
-        # One imaginary student keeps a question with no partners at its first guess.
-        fitted = ((standard @ loadings) @ standard - own * loadings + 0.5) / (weight + 1)
-        loadings = (loadings + fitted) / 2
-    return loadings.clip(-_MOST_CORRELATION, _MOST_CORRELATION)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +60,7 @@ class Answers:
         heights = np.zeros(len(self.levels))
         heights[self.levels.upper] = np.exp(-0.5 * ndtri(below) ** 2) / (2 * np.pi) ** 0.5
         polyserial = self.loadings * self.rank_spread / self.levels.total(heights)
-        slopes: Floats = polyserial / np.sqrt(1 - np.minimum(polyserial**2, _MOST_CORRELATION**2))
+        slopes: Floats = polyserial / np.sqrt(1 - np.minimum(polyserial**2, MOST_CORRELATION**2))
         return slopes
 
     def rough_abilities(self) -> Floats:

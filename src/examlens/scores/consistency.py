@@ -60,6 +60,7 @@ def reliability(data: Any) -> Reliability:
 
 
 def _omega(centred: Centred) -> float:
-    loadings, uniquenesses, converged = one_factor(centred.covariance())
-    common, error = ((centred.seen @ loadings) ** 2).sum(), (centred.seen @ uniquenesses).sum()
-    return float(common / (common + error)) if converged else math.nan
+    factor = one_factor(centred.deviations.copy(), centred.seen)
+    common = ((centred.seen @ factor.loading) ** 2).sum()
+    error = (centred.seen @ factor.uniqueness).sum()
+    return float(common / (common + error)) if factor.converged else math.nan

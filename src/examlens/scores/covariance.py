@@ -9,6 +9,7 @@ import numpy as np
 from examlens.arrays import Bools, Floats
 from examlens.errors import NotEnoughDataError
 from examlens.exam import Exam
+from examlens.factor import rough_loadings
 
 FEWEST_STUDENTS = 3
 
@@ -40,13 +41,7 @@ class Centred:
         shared = np.maximum(self.seen.T @ self.seen - 1, 0)
         both = np.sqrt(np.outer(np.diag(shared), np.diag(shared)))
         sd = np.sqrt(self.variances)
-        off_diagonal = 1 - np.eye(len(sd))
-        evidence, weights = products / np.outer(sd, sd) * off_diagonal, shared * off_diagonal
-        loadings = np.full(len(sd), 0.5)
-        for _ in range(100):
-            # Damped least squares; one student's weight keeps a question with no partner at 0.
-            target = evidence @ loadings / (weights @ loadings**2 + 1)
-            loadings = (loadings + np.clip(target, -1, 1)) / 2
+        loadings = rough_loadings(self.deviations / sd, self.seen, rounds=30, most=1)
         implied = np.outer(loadings * sd, loadings * sd)
         return np.asarray(products / both + (1 - shared / both) * implied)
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit, log_expit, ndtri
 
 from examlens.arrays import Floats
-from examlens.irt.ascent import Point, Solver, ascend
+from examlens.ascent import Point, Solver, ascend
 from examlens.misconceptions.discovery.responses import Columns
 
 NODES = np.linspace(-3.5, 3.5, 15)
