@@ -58,7 +58,7 @@ def main():
     index = json.loads((DATA / "index.json").read_text(encoding="utf-8"))
     # The only empty cells are unattempted questions, which the course scored 0.
     study = el.run_study([DATA / "exams", DATA / "totals"], held_out=True, blanks="zero")
-    setting = study.exams.index.map({entry["file"]: entry["setting"] for entry in index})
+    setting = study.exams.index.map({entry["file"]: entry.get("setting") for entry in index})
     groups = {s: study.select(setting == s) for s in ("university", "olympiad", "school")}
     groups["all"] = study
     for counted, rows in SECTIONS.items():

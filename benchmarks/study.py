@@ -108,7 +108,8 @@ def main():
     quartiles = rows[["students", "questions", "distinct_totals", "levels"]].quantile([0.25, 0.75])
     print(
         f"\nR's time is extrapolated from {sample} exams drawn at random (± one standard error). "
-        f"On those, our GPCM log-likelihood less R's runs from {lead.min():.2f} to {lead.max():.2f}."
+        f"On those, our GPCM log-likelihood less R's runs from {lead.min():.2f} to "
+        f"{lead.max():.2f}."
         f"\n\n{exams / tenth:.1f}x the exams took {whole / part:.1f}x the time, or "
         f"{(whole - fixed) / (part - fixed):.1f}x after taking off the time of a one-exam study."
         "\n\nThe middle half of the exams: "

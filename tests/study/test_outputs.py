@@ -93,6 +93,14 @@ def test_a_corpus_of_broken_files_still_gets_its_report(tmp_path, worked):
     assert "a.csv is empty" in (tmp_path / "out" / "index.html").read_text(encoding="utf-8")
 
 
+def test_long_tables_are_written_in_slices_under_one_header(tmp_path, worked, monkeypatch):
+    monkeypatch.setattr("examlens.study.page._ROWS_AT_ONCE", 4)
+    monkeypatch.setattr("examlens.study.result.Study.figures", lambda study: {})
+    study = el.run_study(write_exams(tmp_path / "in", 3), tmp_path)
+    written = pd.read_csv(tmp_path / "questions.csv", index_col=["file", "question"])
+    pd.testing.assert_frame_equal(written, study.questions)
+
+
 def test_charts_of_many_exams_stay_small_and_lose_none():
     random = np.random.default_rng(0)
     x, y = np.rint(random.lognormal(3, 1, 200_000)) + 1, random.standard_t(2, 200_000)

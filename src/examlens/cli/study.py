@@ -46,6 +46,8 @@ def study(
     as_json: Json = False,
 ) -> None:
     """Compare score distributions and item response models over many exams."""
+    import logging
+
     from rich import progress
     from rich.console import Console
 
@@ -53,6 +55,8 @@ def study(
     from examlens.study.outputs import PAGE
     from examlens.study.run import run_study
 
+    # A lost scheduler gets our one message, without Dask's tracebacks before it.
+    logging.getLogger("distributed.client").disabled = True
     console = Console(stderr=True)
     columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
     bar = progress.Progress(

@@ -31,7 +31,7 @@ class Axis(NamedTuple):
 
 def example_fits(fits: Mapping[str, DistributionFits]) -> Chart:
     """Histograms of totals under their normal and logit-normal curves, two to a row."""
-    panels = []
+    panels, size = [], {"width": 190, "height": 110} if len(fits) > 1 else {}
     for name, fit in fits.items():
         chart = fit.chart(["normal", "logit-normal"])
         for layer in chart.spec["layer"]:
@@ -43,7 +43,7 @@ def example_fits(fits: Mapping[str, DistributionFits]) -> Chart:
             "subtitleColor": MUTED,
             "frame": "group",
         }
-        panels.append({"layer": chart.spec["layer"], "title": title, "width": 190, "height": 110})
+        panels.append({"layer": chart.spec["layer"], "title": title, **size})
     return Chart(
         {"concat": panels, "columns": 2},
         f"Histograms of {count(len(fits), 'exam')} with fitted normal and logit-normal curves",
@@ -54,7 +54,7 @@ def skews(observed: Floats, redrawn: Floats) -> Chart:
     """Two histograms on the same bins: bars for what was seen, an outline for the redrawn."""
     both = np.concatenate([observed, redrawn])
     # One exam with a stray total can have a skew of 30, which would flatten all the others.
-    low, high = np.clip([both.min(), both.max()], -4, 4)
+    low, high = np.clip([both.min(), both.max()], [-4, 0.7], [-0.7, 4])
     width = 0.1 if len(observed) > 400 else 0.2
     edges = np.arange(np.floor(low / width), np.floor(high / width) + 2) * width
     heights = [np.histogram(side.clip(low, high), edges)[0] for side in (observed, redrawn)]
@@ -154,6 +154,9 @@ def class_sizes(table: pd.DataFrame) -> Chart:
 
 def _position(field: str, axis: Axis) -> dict[str, Any]:
     low, high = _edges(axis)[[0, -1]]
+    if axis.log:  # A narrower range might hold no round number to label it with.
+        middle = np.sqrt(low * high)
+        low, high = min(low, middle / 1.5), max(high, middle * 1.5)
     scale = {"domain": [low, high], "nice": False, "zero": False, "padding": 8}
     ticks: dict[str, Any] = {"tickCount": 7, "labelFlush": False, "grid": True}
     if axis.log:
@@ -183,4 +186,4 @@ def _round_numbers(low: float, high: float, most: int) -> list[float]:
         inside = [number for number in numbers if low <= number <= high and number.is_integer()]
         if len(inside) <= most:
             break
-    return inside or [round(low), round(high)]
+    return inside

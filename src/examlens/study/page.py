@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 from dataclasses import asdict
 from pathlib import Path
@@ -21,6 +22,7 @@ from examlens.study.result import Study
 
 _MOST_LISTED = 5000
 _PRINT_PPI = 300
+_ROWS_AT_ONCE = 10_000
 
 
 def write_study(study: Study, folder: Path) -> Path:
@@ -33,7 +35,7 @@ def write_study(study: Study, folder: Path) -> Path:
         contents[f"figures/{name}.pdf"] = vl_convert.svg_to_pdf(svg)
         contents[f"figures/{name}.png"] = vl_convert.svg_to_png(svg, ppi=_PRINT_PPI)
         shown[name] = {"svg": Markup(svg), "description": chart.description}
-    contents |= {TABLE_FILES[name]: csv_text(table) for name, table in study.tables().items()}
+    contents |= {TABLE_FILES[name]: _csv(table) for name, table in study.tables().items()}
     contents[SUMMARY] = json_text(
         {
             "summary": study.summary(),
@@ -59,6 +61,15 @@ def write_study(study: Study, folder: Path) -> Path:
     for name in set(OUTPUTS) - set(contents) - {CHECKPOINT}:
         (folder / name).unlink(missing_ok=True)
     return folder / PAGE
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    """In slices, since formatting a table takes several times its own memory."""
+    buffer = io.BytesIO()
+    for start in range(0, max(len(table), 1), _ROWS_AT_ONCE):
+        text = csv_text(table.iloc[start : start + _ROWS_AT_ONCE])
+        buffer.write((text.partition("\n")[2] if start else text).encode())
+    return buffer.getvalue()
 
 
 def _interval(row: pd.Series, name: str, style: int | str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Protocol
@@ -51,26 +51,28 @@ class LocalPool:
         return self._workers
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        future: Future[Any]
         try:
-            future = self._executor.submit(function, *arguments)
+            return self._executor.submit(function, *arguments)
         except BrokenExecutor:
-            self._executor.shutdown(kill_workers=True)
+            self._stop()
             self._executor = self._start()
-            future = self._executor.submit(function, *arguments)
-        return future
+            return self._executor.submit(function, *arguments)
 
     def close(self) -> None:
-        self._executor.shutdown(kill_workers=True)
+        self._stop()
         for end in self._lifeline:
             end.close()
 
-    def _start(self) -> Any:
+    def _start(self) -> Executor:
         from joblib.externals.loky import ProcessPoolExecutor
 
-        return ProcessPoolExecutor(
+        executor: Executor = ProcessPoolExecutor(
             self._workers, initializer=_follow_parent, initargs=self._lifeline[:1], env=_ONE_THREAD
         )
+        return executor
+
+    def _stop(self) -> None:
+        self._executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
 
 
 def _follow_parent(lifeline: Connection) -> None:
@@ -94,7 +96,8 @@ class DaskPool:
         except ImportError as error:
             raise InputError("A scheduler needs Dask. Run: pip install 'examlens[dask]'") from error
         try:
-            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            connect: Any = Client  # Dask has no annotations here.
+            self._client = connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"Cannot reach a Dask scheduler at {address}. Start one with `dask scheduler` and "

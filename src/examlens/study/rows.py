@@ -78,4 +78,6 @@ def collect(
 
 
 def _frame(flat: array[float], index: pd.Index, columns: Sequence[str]) -> pd.DataFrame:
-    return pd.DataFrame(np.asarray(flat).reshape(-1, len(columns)), index, list(columns))
+    return pd.DataFrame(
+        np.asarray(flat).reshape(-1, len(columns)), index, list(columns), copy=False
+    )

@@ -25,18 +25,19 @@ def installed_version() -> str:
 
 def reading_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """The options that differ from `read`'s defaults, checked now and not once for every file."""
-    for name in given.keys() - READING_OPTIONS:
+    if unknown := given.keys() - READING_OPTIONS:
         raise InputError(
-            f"A study has no option {name!r}. Those for reading files are "
+            f"A study has no option {min(unknown)!r}. Those for reading files are "
             f"{', '.join(READING_OPTIONS)}."
         )
     defaults = signature(read).parameters
-    chosen = {
+    chosen: dict[str, Any] = {
         name: given[name]
         for name in READING_OPTIONS
         if given.get(name) not in (None, defaults[name].default)
     }
-    read(Source("any.csv", b"student,total\ns1,1\n"), **chosen | {"sheet": None, "id_column": None})
+    for_any_file: dict[str, Any] = chosen | {"sheet": None, "id_column": None}
+    read(Source("any.csv", b"student,total\ns1,1\n"), **for_any_file)
     return chosen
 
 
