@@ -16,7 +16,7 @@ import examlens as el
 sys.path.append(str(HERE.parent / "tests"))
 from discovery_classes import NULLS, PLANTED, Design, groups_of, matches, simulate
 
-EXAMS_BY_CLASS_SIZE = {30: 100, 120: 100, 500: 50, 1500: 20, 5000: 10}
+EXAMS_BY_CLASS_SIZE = {30: 100, 120: 100, 500: 50, 1500: 20, 5000: 20}
 EXAMS_WITH_MISCONCEPTIONS = 100
 
 

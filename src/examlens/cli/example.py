@@ -9,7 +9,7 @@ import typer
 def example(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The zip to write.")
-    ] = Path("example.zip"),
+    ] = Path("simulated_midterm.zip"),
     links: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Also write the map of its misconceptions, as CSV."),

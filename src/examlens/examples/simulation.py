@@ -16,7 +16,7 @@ SECTIONS = ("Section A", "Section B", "Section C", "Section D", "Section E")
 GRADERS = ("TA 1", "TA 2", "TA 3", "TA 4")
 STRENGTH = 0.75
 """How often a misconception causes each of its errors."""
-STRICTNESS = 1.5
+STRICTNESS = 2.0
 """What the strict grader adds to the log-odds of each deduction that has no deeper cause."""
 
 

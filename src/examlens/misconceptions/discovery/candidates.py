@@ -53,7 +53,8 @@ def candidates(exam: Exam) -> tuple[list[Error], Responses]:
         for code in np.flatnonzero(np.minimum(counts, counts.sum() - counts)[1:] >= fewest) + 1:
             if variable.errors[code - 1] != LOST_POINTS:
                 answer = variable.errors[code - 1]
-                error = Error(variable.question, answer, variable.omitted, int(counts[code]))
+                made = int(np.count_nonzero(evidence.codes[:, v] == code))
+                error = Error(variable.question, answer, variable.omitted, made)
                 common.append((v, code, error))
     kept = sorted(sorted(common, key=lambda row: -row[2].students)[:MOST_ERRORS])
     source, codes = (np.array([row[i] for row in kept], np.intp) for i in (0, 1))

@@ -28,7 +28,7 @@ from examlens.results import Result
 _Row = tuple[Any, ...]
 
 _SMALL_CLASS = 100
-_SUGGESTION_COLUMNS = ["misconception", "errors", "share", "gain", "needed", "evidence"]
+_SUGGESTION_COLUMNS = ["misconception", "errors", "gain", "needed", "evidence"]
 _ERROR_COLUMNS = [*COLUMNS, "omitted", "students", "among_holders", "among_others"]
 
 
@@ -37,8 +37,8 @@ class Discovery(Result):
     """Suggested misconceptions, for an instructor to name, edit or discard."""
 
     suggestions: pd.DataFrame
-    """One row each: its number of `errors`, the `share` of the class who hold it, its `gain` in
-    log-likelihood over ability alone, the gain it `needed`, and the `evidence` in a sentence."""
+    """One row each: its number of `errors`, its `gain` in log-likelihood over ability alone, the
+    gain it `needed`, and the `evidence` in a sentence."""
     errors: pd.DataFrame
     """The rows of `links`, with whether the error is an `omitted` rubric item or option, how many
     `students` made it, and its rate `among_holders` and `among_others`."""
@@ -143,8 +143,7 @@ def _describe(
         rates = zip(own.rates(group.holds), own.rates(1 - group.holds), strict=True)
         rows += [(name, *errors[e], *rate) for e, rate in zip(group.errors, rates, strict=True)]
         evidence = _evidence(own, expected_errors(responses, own))
-        share = float(group.holds.mean())
-        suggestions.append((name, len(group.errors), share, group.gain, group.needed, evidence))
+        suggestions.append((name, len(group.errors), group.gain, group.needed, evidence))
     return _tables(suggestions, rows)
 
 

@@ -26,7 +26,7 @@ _MOST_REVISIONS = 4
 _PROMISING = 0.4  # the share of the needed gain that the screen must see
 _WORTH_TRYING = 2.2  # z-scores
 _CERTAIN = 3.5
-_FIRST_MARGIN = 1.5
+_FIRST_MARGIN = 2.5
 _RAREST_AMONG_HOLDERS = 0.3
 _WEAKEST_LINK = 0.25  # the difference in rates between holders and others
 

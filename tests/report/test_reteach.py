@@ -1,0 +1,76 @@
+import re
+from base64 import b64decode
+
+import numpy as np
+import pandas as pd
+import pytest
+from discovery_classes import Design, groups_of, simulate
+
+import examlens as el
+from examlens.charts.network import network
+
+
+def section(analysis):
+    return re.search(r'<section id="reteach">.*?</section>', el.render_report(analysis), re.S)[0]
+
+
+@pytest.fixture(scope="module")
+def discovered():
+    return el.analyse(el.example())
+
+
+def test_suggestions_are_ranked_and_never_called_supported(discovered):
+    html = section(discovered)
+    lost = discovered.diagnosis.misconceptions["points_lost"]
+    assert re.findall(r"<h3>(.*?)</h3>", html) == lost.sort_values(ascending=False).index.tolist()
+    assert all(answer in html for answer in el.example_links()["answer"])
+    assert "supported" not in html.lower()
+    assert "supported" not in discovered.tables()["misconceptions"]
+
+
+def test_the_downloaded_map_reads_back(discovered, browser, tmp_path):
+    page = browser.new_page(viewport={"width": 390, "height": 800})
+    page.goto(el.write_report(discovered, tmp_path / "report.html").as_uri())
+    with page.expect_download() as download:
+        page.get_by_text("Download the map").click()
+    download.value.save_as(tmp_path / "map.csv")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    links = el.diagnose(el.example(), tmp_path / "map.csv").links
+    assert groups_of(links) == groups_of(discovered.discovery.links)
+
+
+def test_a_map_shows_which_misconceptions_the_exam_does_not_support():
+    made_up = [
+        ("Careless", "5: Elevator", "Algebra slip"),
+        ("Careless", "9: Banked curve", "Algebra slip"),
+        ("Careless", "8: Spring launcher", "Correct final speed"),
+    ]
+    links = el.example_links()
+    links = pd.concat([pd.DataFrame(made_up, columns=links.columns), links])
+    html = section(el.analyse(el.example(), links))
+    headings = re.findall(r"<h3>(.*?)</h3>", html)
+    assert ["not supported" in heading for heading in headings] == [False, False, False, True]
+    assert "Missed: Correct final speed" in html and "Download" not in html
+
+
+def test_answers_stay_text():
+    exam, _ = simulate(Design(300, 6, misconceptions=1), 0)
+    markup = '<img src=x onerror="go()">'
+    html = section(el.analyse(exam.replace(answers=exam.answers.replace({"e0": markup}))))
+    assert "&lt;img" in html and "<img" not in html
+    assert b"<img src=x" in b64decode(re.search(r'base64,([^"]+)', html)[1])
+
+
+def test_an_exam_of_scores_alone_is_told_what_would_help():
+    html = section(el.analyse(np.random.default_rng(0).integers(0, 5, (30, 4))))
+    assert "has only scores" in html and "<table" not in html
+
+
+def test_the_drawing_keeps_boxes_apart_and_draws_a_shared_error_once():
+    names = [f"A misconception with a long name, number {k}" for k in range(4)]
+    links = pd.DataFrame({"misconception": names, "question": "Q1", "answer": "", "strength": 0.5})
+    spec = network(links).spec
+    lines, boxes, errors = (layer["data"]["values"] for layer in spec["layer"][:3])
+    edges = [edge for box in boxes for edge in (box["y"], box["bottom"])]
+    assert edges == sorted(edges) and edges[0] >= 0 and edges[-1] <= spec["height"]
+    assert len(errors) == 1 and len({point["link"] for point in lines}) == 4
