@@ -5,7 +5,6 @@ No class statistic appears, since in a small class a mean, a rank or a top score
 
 from __future__ import annotations
 
-import hashlib
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -20,13 +19,14 @@ import pandas as pd
 from examlens import formatting
 from examlens.exam import Exam, as_exam
 from examlens.files import PathLike, write_files
+from examlens.identities import digest
 from examlens.misconceptions.diagnosis import DIAGNOSED, Diagnosis
 from examlens.misconceptions.evidence import LOST_POINTS, observed_errors
 from examlens.report.analysis import Analysis
 from examlens.report.pages import render_page
 
 _LIKELY = 0.9
-_UNNAMED = re.compile(r"Suggestion \d+")
+_UNNAMED = re.compile(r"Suggestion [A-Z]")
 _LONGEST_STEM = 60
 """In characters, of up to four bytes each; file systems allow 255 bytes."""
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)
@@ -99,7 +99,7 @@ def file_names(students: Iterable[Any]) -> list[str]:
     return [
         f"{stem}.html"
         if stem == name.replace(" ", "_") and uses[stem.upper().casefold()] == 1
-        else f"{stem}~{hashlib.sha256(ascii(name).encode()).hexdigest()[:10]}.html"
+        else f"{stem}~{digest(name)[:10]}.html"
         for name, stem in zip(ids, stems, strict=True)
     ]
 

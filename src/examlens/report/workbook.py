@@ -82,7 +82,9 @@ def _sheet_names(tables: Iterable[str]) -> list[str]:
     """Names that Excel accepts, and that differ even if letter case is ignored."""
     names = {name.casefold(): name for name in (_CONTENTS, "History", _SUMMARY)}
     for table in tables:
-        stem = " ".join(re.sub(r"[\[\]:*?/\\'\x00-\x1f]", " ", formatting.label(table)).split())
+        stem = " ".join(
+            re.sub(r"[^\w ()%,.+-]|[^\x00-\uffff]", " ", formatting.label(table)).split()
+        )
         name, copy = stem[:_LONGEST_NAME] or "Table", 1
         while name.casefold() in names:
             copy += 1

@@ -5,10 +5,12 @@ from __future__ import annotations
 import io
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 
 from examlens.anonymous import anonymise
 from examlens.errors import InputError
 from examlens.files import csv_text, json_text
+from examlens.grading.gradebook import GRADEBOOKS
 from examlens.misconceptions.links import COLUMNS
 from examlens.report.analysis import Analysis
 from examlens.report.feedback import feedback_pages, safe_stem
@@ -37,6 +39,9 @@ def download(workspace: Workspace, name: str, *, anonymous: bool) -> tuple[str, 
         for part in FILES:
             if part != "feedback.zip" and (part != "map.csv" or analysis.diagnosis is not None):
                 files[part] = _content(part, analysis, workspace.what_if)
+        for system in () if anonymous else GRADEBOOKS:
+            with suppress(InputError):  # The export may lack the ids that a gradebook needs.
+                files[f"{system}.csv"] = gradebook(workspace, system, workspace.what_if)[1]
         content = _zipped(files)
     return f"{safe_stem(analysis.exam.title)}_{name}", content
 

@@ -41,7 +41,7 @@ def outcome_values(exam: Exam, fields: Fields) -> dict[str, Any]:
     """What `outcome.html` needs."""
     result = grades_from(exam, fields)
     names = exam.roster.filter(["name"])
-    names = names.loc[:, [(names[column] != names.index).any() for column in names]]
+    names = names.loc[:, names.ne(names.index, axis="index").any()]
     return {
         "result": result,
         "counts": result.summary(),

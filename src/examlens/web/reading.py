@@ -52,6 +52,7 @@ def _sheets_and_headers(workspace: Workspace) -> tuple[list[str], list[str]]:
 def _preview(exam: Exam) -> pd.DataFrame:
     scores = exam.scores.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
     about = exam.roster.filter(["name"]).head(_PREVIEW_ROWS)
+    about = about.loc[:, about.ne(about.index, axis="index").any()]
     if not exam.totals_only:
         about = about.assign(total=exam.totals.head(_PREVIEW_ROWS))
     return pd.concat([about, scores], axis="columns").rename_axis("student")

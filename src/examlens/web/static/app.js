@@ -1,7 +1,7 @@
 // Progress, errors in place, dropping files, and what-ifs as you type. Pages come from the server.
 const problem = document.getElementById("problem");
 const working = document.getElementById("working");
-const STOPPED = "examlens is no longer running. Start it again with “examlens serve”, then reload this page.";
+const STOPPED = "examlens did not answer. If its window was closed, start it again with “examlens serve” and reload this page.";
 
 function complain(message, box = problem) {
   box.textContent = message;
@@ -16,7 +16,7 @@ function ask(url, body, onUpload) {
     request.setRequestHeader("X-Requested-With", "examlens");
     request.responseType = "blob";
     request.upload.onprogress = onUpload;
-    request.onerror = () => reject(STOPPED);
+    request.onerror = request.onabort = () => reject(STOPPED);
     request.onload = () => (request.status < 400 ? resolve(request) : request.response.text().then(reject));
     request.send(body);
   });
@@ -50,7 +50,10 @@ async function withProgress(words, work) {
 // Saves the reply if it is a file; otherwise goes to the page that is now ready.
 function follow(request) {
   const attached = /filename\*=utf-8''(.+)/.exec(request.getResponseHeader("Content-Disposition"));
-  if (!attached) return location.assign(request.responseURL);
+  if (!attached) {
+    scrollTo(0, 0); // A page that is loaded again would keep its place, with the news out of sight.
+    return location.assign(request.responseURL);
+  }
   const link = document.createElement("a");
   link.href = URL.createObjectURL(request.response);
   link.download = decodeURIComponent(attached[1]);
@@ -76,6 +79,20 @@ addEventListener("click", (event) => {
   withProgress(link.dataset.working, async () => follow(await ask(link.href)));
 });
 
+// Safari unpacks a downloaded zip, so an export may be dropped as a folder.
+async function filesIn(item) {
+  const entry = item.webkitGetAsEntry();
+  if (!entry?.isDirectory) return [item.getAsFile()];
+  const reader = entry.createReader();
+  const files = [];
+  for (let batch; (batch = await new Promise((done) => reader.readEntries(done))).length; ) {
+    for (const inner of batch) {
+      if (inner.isFile && !inner.name.startsWith(".")) files.push(await new Promise((done) => inner.file(done)));
+    }
+  }
+  return files;
+}
+
 // A file dropped anywhere goes to the page's drop zone, never to the browser, which would leave the page.
 const picker = document.querySelector("input[data-drop]");
 const showDrag = (over) => document.body.classList.toggle("dragging", over);
@@ -85,12 +102,15 @@ addEventListener("dragover", (event) => {
   showDrag(true);
 });
 addEventListener("dragleave", () => showDrag(false));
-addEventListener("drop", (event) => {
+addEventListener("drop", async (event) => {
   showDrag(false);
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
   if (!picker) return complain("To open another exam, choose “Open another exam” and drop the file there.");
-  picker.files = event.dataTransfer.files;
+  const dropped = new DataTransfer();
+  const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+  for (const file of (await Promise.all(items.map(filesIn))).flat()) dropped.items.add(file);
+  picker.files = dropped.files;
   picker.dispatchEvent(new Event("change"));
 });
 picker?.addEventListener("change", () => {
@@ -127,6 +147,10 @@ if (live) {
     outcome.ariaBusy = "true";
     clearTimeout(timer);
     timer = setTimeout(refresh, 200);
+  });
+  live.querySelector("[data-clear]").addEventListener("click", () => {
+    for (const control of live.querySelectorAll(":is(.curving, .changes) :is(input, select)")) control.value = "";
+    live.dispatchEvent(new Event("input"));
   });
 }
 
