@@ -13,7 +13,8 @@ import pytest
 from study_support import assert_same_rows, write_exams
 
 import examlens as el
-from examlens.study import pools, tasks
+from examlens.study import pools, run, tasks
+from examlens.study.corpus import ExamFile
 from examlens.study.dispatch import dispatch
 from examlens.study.outputs import CHECKPOINT
 from examlens.study.settings import Settings
@@ -56,10 +57,8 @@ def test_an_item_that_kills_its_worker_is_the_only_one_blamed():
 
 
 def test_work_in_flight_is_bounded(worked):
-    from examlens.study.run import LocalPool
-
     started, finished = [], 0
-    for batch in dispatch(LocalPool(), lambda b: started.extend(b) or b, range(5000), str):
+    for batch in dispatch(run.LocalPool(), lambda b: started.extend(b) or b, range(5000), str):
         assert len(started) - finished <= 2 * 16
         finished += len(batch)
     assert finished == 5000
@@ -139,6 +138,13 @@ def test_a_scheduler_that_does_not_answer_gets_one_message(corpus, monkeypatch):
             el.run_study(corpus, scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
 
 
-def test_a_worker_of_another_version_is_refused():
-    with pytest.raises(el.InputError, match="same version"):
-        tasks.run_batch([], Settings(version="0.0"))
+@pytest.mark.parametrize(
+    ("work", "message"),
+    [
+        (lambda batch: tasks.run_batch(batch, Settings(version="0.0")), "this machine has 0.0"),
+        (lambda batch: __import__("not_installed_here"), "cannot run the study.*not_installed"),
+    ],
+)
+def test_a_worker_with_the_wrong_installation_stops_the_run(worked, work, message):
+    with pytest.raises(el.InputError, match=message):
+        list(dispatch(run.LocalPool(), work, [ExamFile("a", "a")], str))

@@ -6,8 +6,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from examlens.errors import ExamlensError, InputError
 from examlens.study.pools import Pool, lost_cluster
 
 Item = TypeVar("Item")
@@ -49,9 +50,7 @@ def dispatch(
         done, _ = wait(running, None if alone else _RECOUNT_SECONDS, FIRST_COMPLETED)
         for future in done:
             batch = running.pop(future)
-            if future.cancelled():
-                raise lost_cluster()
-            if not isinstance(future.exception(), pool.death):
+            if _survived(future, pool):
                 seconds, outcomes = future.result()
                 fitting = int(_BATCH_SECONDS * len(batch) / max(seconds, 1e-6))
                 size = max(1, min(fitting, 2 * size, _LARGEST_BATCH))
@@ -62,6 +61,21 @@ def dispatch(
                 suspects.extend(batch)
         if time.monotonic() - counted >= _RECOUNT_SECONDS:
             slots, counted = pool.slots(), time.monotonic()
+
+
+def _survived(future: Future[Any], pool: Pool) -> bool:
+    """Whether the worker lived to give a result. Any other failure is no item's fault."""
+    if future.cancelled():
+        raise lost_cluster()
+    error = future.exception()
+    if error is None or isinstance(error, pool.death):
+        return error is None
+    if isinstance(error, ExamlensError):
+        raise error
+    raise InputError(
+        f"The workers cannot run the study ({error!r}). Install the same versions of Python and "
+        "examlens on every worker and on the scheduler."
+    ) from error
 
 
 def _timed(
