@@ -68,7 +68,8 @@ _AMOUNT = r"(\d{1,6}(?:[.,]\d+)?)"
 _UNIT = r"(?:pts?|points?|marks?|punkte?|p)\.?"
 _OUT_OF = r"(?:/|out of|max(?:imum)?[.:]?)"
 _MAXIMUM = re.compile(
-    rf"[(\[] ?{_OUT_OF}? ?{_AMOUNT} ?(?:{_UNIT})? ?[)\]]$|{_OUT_OF} ?{_AMOUNT}(?: ?{_UNIT})?$",
+    rf"[(\[] ?{_OUT_OF}? ?{_AMOUNT} ?(?:{_UNIT})? ?[)\]]$|{_OUT_OF} ?{_AMOUNT}(?: ?{_UNIT})?$"
+    rf"|\[total pts: (?:up to )?{_AMOUNT}[^\]]{{0,20}}\] ?\|\d+$",
     re.IGNORECASE,
 )
 
@@ -84,7 +85,9 @@ def split_maximum(header: str) -> tuple[str, float]:
     found = _MAXIMUM.search(header)
     if found is None or not header[: found.start()].strip():
         return header, np.nan
-    return header[: found.start()].strip(), float((found[1] or found[2]).replace(",", "."))
+    return header[: found.start()].strip(), float(
+        (found[1] or found[2] or found[3]).replace(",", ".")
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -116,7 +119,7 @@ def sample_rows(count: int) -> slice:
 def assign_roles(headers: Sequence[str], values: Floats, texts: Sequence[int]) -> list[Role]:
     """Each column's role, from its header, its numbers (NaN elsewhere) and its count of texts."""
     numbers = np.isfinite(values).sum(axis=0).tolist()
-    large = (np.fmin.reduce(values, axis=0) >= 1000).tolist()
+    lowest = np.fmin.reduce(values, axis=0).tolist()
     roles = [header_role(header) for header in headers]
     shapes = [header_shape(header) for header in headers]
     series = {s for s, n, t in zip(shapes, numbers, texts, strict=True) if n > t and "0" in s}
@@ -125,10 +128,8 @@ def assign_roles(headers: Sequence[str], values: Floats, texts: Sequence[int]) -
         if role in ("question", "total", "derived") and not in_series:
             if texts[j] > numbers[j]:
                 roles[j] = "text"
-            elif role == "question" and j == 0 and len(headers) > 1 and _is_counter(values[:, j]):
-                roles[j] = "counter"
-            elif role == "question" and large[j] and j < len(headers) - 1 and _is_id(values[:, j]):
-                roles[j] = "sid"
+            elif role == "question" and j < len(headers) - 1 and (j == 0 or lowest[j] >= 10_000):
+                roles[j] = _numbering(values, j, headers)
         if roles[j] in ("question", "total", "derived") and not numbers[j] + texts[j]:
             roles[j] = "empty"
     points = np.where(np.abs(values) < 1e15, values, 0)
@@ -162,17 +163,20 @@ def _restore_topics(roles: list[Role], points: Floats) -> None:
             roles[j] = "question"
 
 
-def _is_counter(column: Floats) -> bool:
-    column = column[np.isfinite(column)]
+def _numbering(values: Floats, j: int, headers: Sequence[str]) -> Role:
+    """Whether whole numbers under an unknown header count the rows or identify the students."""
+    column = values[np.isfinite(values[:, j]), j]
+    if len(column) < 2 or (column % 1).any() or len(set(column)) <= 0.8 * len(column):
+        return "question"
     steps = np.diff(column)
-    return len(column) > 5 and column[0] in (0, 1) and steps[0] >= 1 and not np.ptp(steps)
-
-
-def _is_id(column: Floats) -> bool:
-    column = column[np.isfinite(column)]
-    if len(column) < 2 or (column % 1).any():
-        return False
-    return len(np.unique(column)) > 0.8 * len(column)
+    regular = column[0] in (0, 1) and steps[0] >= 1 and not np.ptp(steps)
+    if regular and len(column) > (5 if headers[j] else 2):
+        return "counter"
+    others = np.fmax.reduce(values[:, j + 1 :], axis=None)
+    apart = column.min() >= 1000 or (column.min() >= 100 and column.min() > others)
+    if apart or (not headers[j] and headers[-1]):
+        return "other" if "sid" in map(header_role, headers) else "sid"
+    return "question"
 
 
 def _mark_sums(roles: list[Role], shapes: list[str], points: Floats) -> None:

@@ -112,7 +112,10 @@ class Exam:
             self.roster = roster
         elif found.roster:
             self.roster = pd.DataFrame(found.roster, found.table.index)
-            self.versions_differ |= len(set(found.roster.get("version", ()))) > 1
+            if len(set(found.roster.get("version", ()))) > 1:
+                self.versions_differ = True
+                text = "The versions' questions are analysed as different questions."
+                self.notes += (Note("versions", text),)
         if reported_totals is None and found.reported is not None:
             self.reported_totals = pd.Series(found.reported, found.table.index)
         if found.left_out:

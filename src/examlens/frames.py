@@ -43,7 +43,8 @@ def checked_scores(data: Any) -> Scores:
         elif isinstance(data, Mapping):
             data = pd.DataFrame(data, copy=False)
         elif not isinstance(data, pd.DataFrame):
-            data = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else data
+            if hasattr(data, "mask"):
+                data = np.ma.filled(data.astype(float), np.nan)
             data = np.asarray(data)
     except ValueError as error:
         raise InputError(

@@ -25,7 +25,7 @@ class Regrouping:
         versions_showing = np.sum(list(shown.values()), axis=0)
         self._moves: list[tuple[str, Any, Any]] = []
         for label in self._takers:
-            for j in np.flatnonzero(shown[label]):
+            for j in np.flatnonzero(shown[label]).tolist():
                 column = scores.columns[j]
                 apart = f"{column} [{label or 'no version'}]" if versions_showing[j] > 1 else column
                 self._moves.append((label, column, names.get((label, column), apart)))

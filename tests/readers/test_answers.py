@@ -55,7 +55,7 @@ def test_a_key_row_in_the_file():
 
 def test_points_alternatives_and_absentees():
     key = source("question,key,points\nQ1,B|C,2\nQ4,1/2|2/4,0.5\n")
-    exam = el.read(source(ANSWERS + "s5,,,,\n"), key=key)
+    exam = el.read(source(ANSWERS + "s5,,,,\n% correct,50,75,75,50\n"), key=key)
     assert list(exam.totals) == [2.5, 2.5, 2, 0.5]
     assert any(note.students == ("s5",) for note in exam.notes)
 

@@ -69,6 +69,13 @@ def test_one_far_away_cell_is_refused_before_the_sheet_is_built():
         el.read(el.Source("sparse.xlsx", file.getvalue()))
 
 
+def test_repeated_ods_cells_are_counted_before_they_are_built():
+    cell = '<table:table-cell office:value="1" table:number-columns-repeated="16000"/>'
+    row = f'<table:table-row table:number-rows-repeated="1000000">{cell}</table:table-row>'
+    with pytest.raises(el.LimitError, match="cells"):
+        el.read(archive({"mimetype": "", "content.xml": f"<table:table>{row}</table:table>"}))
+
+
 def test_too_many_members():
     with pytest.raises(el.LimitError, match="2,000 files"):
         el.read(archive({f"{i}.csv": b"" for i in range(2001)}))

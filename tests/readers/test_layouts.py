@@ -66,6 +66,8 @@ def as_ods(rows):
         f"<table:table-row>{''.join(cell.format(escape(x)) for x in row)}</table:table-row>"
         for row in rows
     )
+    padding = '<table:table-cell table:number-columns-repeated="1024"/>'  # As LibreOffice writes.
+    body += f'<table:table-row table:number-rows-repeated="1048000">{padding}</table:table-row>'
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")

@@ -2,6 +2,7 @@
 
 import io
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,7 @@ SAME = {
     "empty rows and columns": "\n" + CLEAN.replace("\n", ",,\n,,\n"),
     "averages": CLEAN + "Average,1.4,1.4,2.6\nStd Dev,0.9,1,2.5\n",
     "min and max": CLEAN + "\nMin,0,0.25,-1\nMax,2,2,4.5\nMean,1.4,1.4,2.6\n",
+    "other statistics": CLEAN + "Lab 2 average,1,1,1\nN,4,3,4\n% correct,70,70,50\n",
     "unlabelled averages": CLEAN + ",1.375,1.417,2.625\n",
     "remark": CLEAN + "\nQ3 was regraded\n",
     "pasted twice": HEADER + BODY[:20] + HEADER + BODY[20:],
@@ -101,6 +103,8 @@ def test_encodings(encoding, name):
         CLEAN + "Out of,2,2,5\nAverage,1.4,1.4,2.6\n",
         HEADER + "max,2,2,5\n" + BODY,
         "Points,2,2,5\n" + CLEAN,
+        HEADER + ",(2 pts),/2,out of 5\n" + BODY,
+        "student,Q1 /2,Q2 /2,Q3 [Total Pts: 5 Score] |1234\n" + BODY,
         "student,Q1 (2 pts),Q2 /2,Q3 [5]\n" + BODY,
         HEADER + "s1,1.5/2,2/2,-1/5\ns2,2/2,,3/5\ns3,0/2,0.25/2,4/5\ns4,2/2,2/2,4.5/5\n",
     ],
@@ -121,6 +125,10 @@ def test_students_called_max_and_min_stay():
     [
         "71.5\n80\n64\n",
         "71,5\n80\n64\n",
+        "71,5\n80,0\n64,0\n",
+        "1,71.5\n2,80\n3,64\n",
+        ",Exam\n0,71.5\n1,80\n2,64\n",
+        "Kennung,Exam\n301,71.5\n305,80\n302,64\n",
         "total\n71.5\n80\n64\n",
         "Punkte\n71,5\n80,0\n64,0\n",
         "Midterm results\n\nMidterm 1\n71.5\n80\n64\nmissing\n",
@@ -134,6 +142,14 @@ def test_totals_alone(text):
     exam = read(text)
     assert exam.totals_only
     assert list(exam.totals) == [71.5, 80, 64]
+
+
+def test_two_columns_without_a_header_are_not_one_decimal():
+    assert read("1,0\n0,1\n1,1\n").points.tolist() == [[1, 0], [0, 1], [1, 1]]
+
+
+def test_large_scores_are_not_ids():
+    assert read("id,Verbal,Maths\na,1200,1100\nb,1350,1000\n").scores.shape == (2, 2)
 
 
 def test_numbered_headers_are_not_a_student():
@@ -190,6 +206,10 @@ def test_choosing_columns():
     assert read(text, questions="Q*").scores.shape == (2, 3)
     with pytest.raises(el.InputError, match="Did you mean 'code'"):
         read(text, id_column="coed")
+
+
+def test_the_old_excel_format():
+    np.testing.assert_array_equal(el.read(Path(__file__).with_name("plain.xls")).points, SCORES)
 
 
 def test_sheets():

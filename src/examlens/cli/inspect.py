@@ -21,8 +21,13 @@ def inspect(exam: Exam, as_json: Json = False) -> None:
     from examlens.cli.render import show
     from examlens.readers.table import listing
 
-    held = {"answers": exam.answers, "key": exam.right_answers, "rubric": exam.rubric}
-    held |= {"graders": exam.graders, "totals": exam.reported_totals}
+    held = {
+        "answers": exam.answers,
+        "key": exam.right_answers,
+        "rubric": exam.rubric,
+        "graders": exam.graders,
+        "own totals": exam.reported_totals,
+    }
     summary = {
         "layout": exam.layout,
         "students": len(exam.scores),

@@ -73,7 +73,7 @@ class Column:
     @cached_property
     def filled(self) -> Bools:
         """Which cells are not empty."""
-        return ~np.isnan(self.cells) if self.is_numeric else self.text != ""
+        return ~np.isnan(self.cells) if self.is_numeric else np.not_equal(self.text, "")
 
     @property
     def is_numeric(self) -> bool:

@@ -189,7 +189,9 @@ def _add_rubric(grades: Draft, evaluations: Draft, names: str) -> Draft:
     grades.ticks = evaluations.ticks.reindex(rows).rename(columns=renamed, level=0)
     grades.rubric_items = evaluations.rubric_items.rename(index=renamed, level=0)
     grades.graders = np.full(grades.scores.shape, np.nan, object)
-    grades.graders[np.ix_(rows >= 0, columns)] = evaluations.graders[rows[rows >= 0]]
+    grades.graders[np.ix_(np.flatnonzero(rows >= 0), np.array(columns))] = evaluations.graders[
+        rows[rows >= 0]
+    ]
     return replace(grades, layout="Gradescope grades and evaluations")
 
 

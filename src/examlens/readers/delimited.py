@@ -20,7 +20,7 @@ from examlens.readers.numbers import decimal_mark, is_number
 _DELIMITERS = "\t;,|"
 _SAMPLE_ROWS = 60
 _CELL_CHARACTERS = 10_000_000
-_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+|\Z")
+_LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+|\Z")
 
 
 def parse_rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -62,7 +62,10 @@ def _is_one_column(lines: list[str]) -> bool:
     first = numbers.index(True)
     if first > 0:
         return "," not in lines[first - 1]
-    return not all("," in line for line in lines) or len({x.split(",")[1] for x in lines}) < 3
+    # Without a header, two columns have a comma on every line, and no habit of ending in ,5 or ,05.
+    ends = {line.strip().partition(",")[2] for line in lines}
+    halves = ends <= {"0", "5", "25", "50", "75"} and any(x.find(",") > 1 for x in lines)
+    return halves or any(re.fullmatch(r"|0\d+", end) for end in ends)
 
 
 def bulk_columns(
@@ -110,7 +113,7 @@ def bulk_columns(
                 keep_default_na=False,
                 na_values=[""],
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace='"' in text,  # Slow, and needed only before a quotation.
             )
             if isinstance(frame.index, pd.RangeIndex):
                 return [column.to_numpy() for _, column in frame.items()]

@@ -53,7 +53,7 @@ class Draft:
 
     def has_paper(self) -> Bools:
         """Which rows hold a finished paper with a score."""
-        scored: Bools = ~np.isnan(self.scores).all(axis=1)
+        scored = np.asarray(~np.isnan(self.scores).all(axis=1))
         return scored if self.skip is None else scored & (self.skip == "")
 
     def has_ids(self) -> bool:

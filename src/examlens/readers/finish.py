@@ -23,7 +23,7 @@ def finish(
     """Keep one paper for each student and the questions asked for, and check the totals."""
     columns = _choose_questions(draft, name, wanted)
     questions = pd.Index(np.array(draft.questions, object)[columns].tolist(), name="question")
-    draft.leave_out(np.isnan(draft.scores[:, columns]).all(axis=1), "no score")
+    draft.leave_out(np.asarray(np.isnan(draft.scores[:, columns]).all(axis=1)), "no score")
     rows = _choose_papers(draft, attempt)
     if not len(rows):
         remedy = "Export it again once the exam is graded"
@@ -158,9 +158,17 @@ def _note_gaps(draft: Draft, scores: pd.DataFrame, empty: pd.DataFrame | None, h
     if gaps.any():
         text = (
             f"{counted(gaps.sum(), 'score')} not shown, not graded or excused, in "
-            f"{listing(scores.columns[gaps.any(axis=0)], 4)}, counted as missing."
+            f"{_questions_with(gaps, scores)}, counted as missing."
         )
-        draft.notes.append(Note("missing", text, tuple(scores.index[gaps.any(axis=1)])))
+        draft.notes.append(Note("missing", text, _students_with(gaps, scores)))
+
+
+def _questions_with(cells: Bools, scores: pd.DataFrame) -> str:
+    return listing(scores.columns[np.flatnonzero(cells.any(axis=0))], 4)
+
+
+def _students_with(cells: Bools, scores: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(scores.index[np.flatnonzero(cells.any(axis=1))].tolist())
 
 
 def _spell_alike(answers: Texts, keys: Texts | None) -> None:
@@ -168,8 +176,7 @@ def _spell_alike(answers: Texts, keys: Texts | None) -> None:
     for j in range(answers.shape[1]):
         options_of = splitter(answers[:, j])
         spelling: dict[tuple[str, ...], str] = {(): ""}
-        for table in filter(lambda table: table is not None, (keys, answers)):
-            assert table is not None
+        for table in (answers,) if keys is None else (keys, answers):
             codes, texts = pd.factorize(table[:, j])
             for i in np.argsort(-np.bincount(codes + 1)[1:], kind="stable"):
                 texts[i] = spelling.setdefault(options_of(texts[i]), texts[i])
@@ -188,9 +195,9 @@ def _check_maxima(exam: Exam) -> list[Note]:
         ("below 0", exam.points < 0),
     ):
         if odd.any():
-            where = listing(exam.scores.columns[odd.any(axis=0)], 4)
+            where = _questions_with(odd, exam.scores)
             text = f"{counted(odd.sum(), 'score')} {what}, in {where}, kept unchanged."
-            notes.append(Note("range", text, tuple(exam.scores.index[odd.any(axis=1)])))
+            notes.append(Note("range", text, _students_with(odd, exam.scores)))
     return notes
 
 

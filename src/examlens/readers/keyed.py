@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from examlens.answers import alternatives, looks_like_date, matches, normalise
-from examlens.columns import Role, header_role
+from examlens.columns import IDENTITY, Role, header_role
 from examlens.errors import InputError
 from examlens.exam import Note
 from examlens.readers.cells import Texts
@@ -18,7 +18,7 @@ from examlens.readers.draft import Draft, drop_rows
 from examlens.readers.grid import Grid
 from examlens.readers.header import find_header
 from examlens.readers.keys import Entry
-from examlens.readers.margins import drop_repeated_headers
+from examlens.readers.margins import drop_repeated_headers, strip_margins
 from examlens.readers.options import Names, Options
 from examlens.readers.people import People
 from examlens.readers.plain import column_roles, people_of, title_notes
@@ -46,6 +46,8 @@ def read(grid: Grid, options: Options, key: list[Entry] | None) -> Draft:
         pairs = zip(table.header[1:], cells, strict=False)
         key = [Entry(q, a, table.name) for q, a in pairs if a and header_role(q) == "question"]
     table = drop_rows(table, is_key, "the key, not a student", notes)
+    if any(header_role(header) in IDENTITY for header in table.header):
+        table = strip_margins(table, notes)  # Without ids, an answer could pass for a label.
     if not len(table) or not key:
         raise InputError(f"{table.name} has a header and no answers. Export the answers again.")
     names = Names(table.header, table.name)
@@ -171,5 +173,5 @@ def _note_equal_fractions(draft: Draft) -> None:
         draft.note(
             "answers",
             f"{counted(total, 'answer')} equal the key in value but not in form, and scored 0 "
-            f"({listing(filter(counts.get, counts))}). A key such as 2/4|1/2 accepts both forms.",
+            f"({listing(q for q in counts if counts[q])}). A key like 2/4|1/2 takes both.",
         )

@@ -1,4 +1,4 @@
-"""How much is read before refusing. A class of 20,000 with 200 questions uses a fifth or less."""
+"""How much is read before refusing. Scores of 20,000 students on 200 questions fit ten times."""
 
 from examlens.errors import LimitError
 

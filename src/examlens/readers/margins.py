@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from examlens.arrays import Bools, Floats
-from examlens.columns import IDENTITY, fold, header_role
+from examlens.columns import IDENTITY, fold, header_role, split_maximum
 from examlens.exam import Note
 from examlens.readers.draft import drop_rows
 from examlens.readers.numbers import is_text
@@ -17,6 +17,7 @@ from examlens.readers.table import Table
 _EDGE_ROWS = 15
 _AVERAGES = ("average", "mean", "median", "total")
 _ALSO_NAMES = ("max", "mark", "high", "min", "low")
+_ALSO_IDS = ("n", "sd", "sum", "mode", "media")
 _POINTS = "(points?|pts|marks?|scores?|punkte|punktzahl|grade)"
 _MAXIMA = re.compile(
     rf"(max(imum|ima|imale?)?|full|possible|available|perfect)( possible)?( ?{_POINTS})?"
@@ -27,6 +28,7 @@ _SUMMARY = re.compile(
     r"|totals?|sum|subtotal|count|min(imum)?|highest|lowest|high|low|range|variance|sd"
     r"|st(an)?d(ard)? ?(dev(iation)?)?|st dev|difficulty|percent correct|mittelwert|durchschnitt"
     rf"|summe|gesamt|moyenne|promedio|media)( ({_POINTS}|percent))?"
+    r"|.* (average|avg|median)|(average|avg|median|percent|number of) .*|mean (n|of) .*|n"
 )
 
 
@@ -45,11 +47,16 @@ def strip_margins(table: Table, notes: list[Note]) -> Table:
     if not who and margin.at(0).where(is_text).mean() > 0.5:
         who = [0]
     values[:, who] = np.nan
-    labels = [_label(list(row), who) for row in margin.texts(range(len(table.columns)))]
+    cells = margin.texts(range(len(table.columns)))
+    labels = [_label(list(row), who) for row in cells]
+    written = np.array([split_maximum(f"Q {cell}")[1] for cell in cells[0]])
+    if np.array_equal(np.isfinite(written), cells[0] != ""):  # A row of "(5 pts)" or "/5".
+        values[0], labels[0] = written, "out of"
     kinds = np.array([_kind(label) for label in labels], object)
     students = values[(kinds == "") | [label in _ALSO_NAMES for label in labels]]
     highest = np.fmax.reduce(students, axis=0, initial=-np.inf)
     lowest = np.fmin.reduce(students, axis=0, initial=np.inf)
+    has_average = any(label and label.endswith((*_AVERAGES, "avg")) for label in labels)
     for i, label in enumerate(labels):
         # Max, Mark and Min are also people, whose rows stand among the others and bound nothing.
         outside = "" not in kinds[:i] or "" not in kinds[i + 1 :]
@@ -57,6 +64,8 @@ def strip_margins(table: Table, notes: list[Note]) -> Table:
             kinds[i] = kinds[i] if outside and _mostly(values[i], values[i] >= highest) else ""
         elif label in ("min", "low"):
             kinds[i] = kinds[i] if outside and _mostly(values[i], values[i] <= lowest) else ""
+        elif label in _ALSO_IDS and not (outside and has_average):
+            kinds[i] = ""
         elif label == "" and who and outside and len(students) > 1:
             kinds[i] = _unlabelled_kind(table, i, values[i], highest)
         elif label == "":

@@ -61,10 +61,10 @@ def merge(drafts: dict[str, Draft], places: Sequence[Ints]) -> Draft:
                     "other files do. If they are different exams, read them one at a time."
                 )
             maxima[columns] = np.fmax(maxima[columns], draft.max_points)
-    if rubrics := [(d, rows) for _, d, rows, _ in parts if d.ticks is not None]:
-        ticks = [d.ticks.set_axis(rows).reindex(range(count)) for d, rows in rubrics]
+    if rubrics := [(d, d.ticks, rows) for _, d, rows, _ in parts if d.ticks is not None]:
+        ticks = [own.set_axis(rows).reindex(range(count)) for _, own, rows in rubrics]
         fields["ticks"] = pd.concat(ticks, axis=1)
-        fields["rubric_items"] = pd.concat([d.rubric_items for d, _ in rubrics])
+        fields["rubric_items"] = pd.concat([d.rubric_items for d, _, _ in rubrics])
     everyone = [draft.people for draft in drafts.values()]
     people = People(
         by_row([own.ids for own in everyone], ""),

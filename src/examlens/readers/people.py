@@ -85,7 +85,9 @@ def identify(
     for column in map(table.at, reversed(candidates)):
         own = column.map(_id) if column.mentions(".", "@", "+", *_NOBODY[1:]) else column.text
         ids = np.where(own == "", ids, own)
-    roster = {role: text[role] for role in _ROSTER if role in text and any(text[role])}
+    roster: dict[str, Texts] = {
+        role: text[role] for role in _ROSTER if role in text and any(text[role])
+    }
     return People(ids, roster, table.rows.astype(object))
 
 

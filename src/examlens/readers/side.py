@@ -39,7 +39,8 @@ def read_table(
     names = {fold(name): name for name in expected}
     if hasattr(source, "columns"):
         name, header, rows = "the table", list(map(cell_text, source.columns)), None
-        columns = [Column(np.array(source[c].to_list(), object)) for c in source.columns]
+        series = source.items() if hasattr(source, "items") else enumerate(source)
+        columns = [Column(np.array(column.to_list(), object)) for _, column in series]
     else:
         grid = _best_grid(read_grids(load(source), sheet), names)
         table = drop_repeated_headers(grid.table(find_header(grid, names)), [])

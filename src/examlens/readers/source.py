@@ -39,8 +39,9 @@ def load(source: Any) -> Source:
             f"Cannot read a {type(source).__name__}. Give a path or a Source; "
             "for scores already in memory, call examlens.Exam(scores)."
         )
-    limits.require(source.name, len(source.data), limits.FILE_BYTES, "bytes")
-    return source
+    loaded: Source = source
+    limits.require(loaded.name, len(loaded.data), limits.FILE_BYTES, "bytes")
+    return loaded
 
 
 def unpack(source: Source) -> list[Source]:

@@ -13,6 +13,8 @@ from examlens.readers.source import ZIP_SIGNATURE, Source, open_archive, read_me
 XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 _FILLED_CELL = re.compile(rb"""\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>/]*>""")
+_ODS_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)(\s[^<>]*|/?)>")
+_ODS_REPEATS = re.compile(rb"""-repeated=["'](\d{1,20})""")
 
 
 def read_sheets(source: Source, sheet: str | int | None) -> dict[str, list[list[Any]]]:
@@ -65,12 +67,32 @@ def _require_bounded(source: Source) -> None:
     with open_archive(source) as archive:
         for member in archive.infolist():
             data = read_member(archive, member)
-            if b"sheetData" not in data:
-                continue
-            rows, letters = 0, b"A"
-            for found in _FILLED_CELL.finditer(data):
-                rows = max(rows, int(found[2]))
-                if (len(found[1]), found[1]) > (len(letters), letters):
-                    letters = found[1]
-            columns = sum((c - 64) * 26**i for i, c in enumerate(reversed(letters.upper())))
-            limits.require_shape(source.name, rows, columns)
+            if b"sheetData" in data:
+                limits.require_shape(source.name, *_xlsx_extent(data))
+            if b"table:table" in data:
+                limits.require_shape(source.name, *_ods_extent(data))
+
+
+def _xlsx_extent(sheet: bytes) -> tuple[int, int]:
+    rows, letters = 0, b"A"
+    for found in _FILLED_CELL.finditer(sheet):
+        rows = max(rows, int(found[2]))
+        if (len(found[1]), found[1]) > (len(letters), letters):
+            letters = found[1]
+    return rows, sum((c - 64) * 26**i for i, c in enumerate(reversed(letters.upper())))
+
+
+def _ods_extent(content: bytes) -> tuple[int, int]:
+    """The sheets' rows together, and the widest. One element may stand for a million repeats."""
+    earlier = rows = columns = row = column = 0
+    for tag in _ODS_TAG.finditer(content):
+        repeats = int(found[1]) if (found := _ODS_REPEATS.search(tag[2])) else 1
+        if tag[1] == b"-row":
+            row, column = row + repeats, 0
+        elif tag[1] == b"-cell":
+            column += repeats
+            if b"value" in tag[2] or b"formula" in tag[2]:
+                rows, columns = row, max(columns, column)
+        else:
+            earlier, rows, row = earlier + rows, 0, 0
+    return earlier + rows, columns
