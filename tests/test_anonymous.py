@@ -98,6 +98,22 @@ def test_an_answer_that_identifies_someone_is_withheld(answer):
     assert not found_in(" ".join(kept.index).casefold(), {*answer.casefold().split()[-1:]})
 
 
+def test_a_name_that_many_give_is_withheld_where_the_question_asks_for_one():
+    hidden = el.anonymise(small_exam(["Vexley"] * 9, "Who is your lab TA?"))
+    assert set(hidden.answers.iloc[:, 0]) == {"[answer 1 withheld]"}
+
+
+def test_a_rubric_item_about_one_student():
+    exam = small_exam(["a", "b", "c", "d"])
+    names = [("Q1", "Same as Imara's"), ("Q1", "Misuses Newton's law")]
+    index = pd.MultiIndex.from_tuples(names, names=["question", "item"])
+    ticks = pd.DataFrame([[1, 1], [0, 1], [0, 1], [0, 0]], exam.scores.index, index, dtype=float)
+    rubric = el.Rubric(ticks, pd.DataFrame({"points": -1.0, "method": "negative"}, index))
+    hidden = el.anonymise(exam.replace(rubric=rubric)).rubric
+    expected = [("Q1", "Same as [name 1]'s"), names[1]]
+    assert list(hidden.ticks.columns) == list(hidden.items.index) == expected
+
+
 def test_a_question_that_asks_for_a_name_keeps_none():
     hidden = el.anonymise(small_exam(["Immy", "Zed", "Nickname", "Other", ""]))
     assert sorted(hidden.answers["Q1"]) == ["", *(f"[answer {i} withheld]" for i in (1, 2, 3, 4))]

@@ -23,6 +23,9 @@ _NOTE = Note(
 _UP_TO_A_FILE = re.compile(
     r"(?is)(Left out rows? (?:[\d, ]|and|more)+ of )?.*\.(?:csv|tsv|txt|xlsx?|ods|zip)\b"
 )
+_ASKS_WHO = re.compile(
+    r"(?i)\byour (\w+ ){0,2}(name|id|e-?mail|address|section|ta|tutor|instructor|partner)\b"
+)
 _LONGEST_OPTION = 100
 """In characters; a longer answer that only one student gave is taken for their own writing."""
 
@@ -111,7 +114,11 @@ def _answers(given: pd.Series, keys: Iterable[Any], identities: Identities) -> p
     written = sum(n == 1 and text not in right for text, n in counts.items()) > counts.total() / 2
     withheld = (f"[answer {i + 1} withheld]" for i in range(len(counts)))
 
+    personal = _ASKS_WHO.search(str(given.name)) is not None
+
     def rewrite(text: Any) -> Any:
+        if personal and text != "" and text not in right:
+            return next(withheld)
         if text == "" or text in right or counts[text] > max(2, counts.total() / 10):
             return identities.redact(text)
         # Free writing can name people whom the export does not list.

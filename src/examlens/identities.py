@@ -30,7 +30,9 @@ class Identities:
     def __init__(self, exam: Exam) -> None:
         roster = exam.roster.filter(["name", "email", "sid"]).to_numpy(object).ravel()
         noted = [name for note in exam.notes for name in note.students]
-        graders = [] if exam.graders is None else pd.unique(exam.graders.to_numpy(object).ravel())
+        graders: Any = (
+            [] if exam.graders is None else pd.unique(exam.graders.to_numpy(object).ravel())
+        )
         self._whole: set[tuple[str, ...]] = set()
         self._parts: set[str] = set()
         self._numbers: dict[Any, int] = {}
@@ -38,9 +40,14 @@ class Identities:
             self._add(name)
         for name in graders:
             self._whole.update((word,) for word in self._add(name) if _is_telling(word))
+        # A rubric item written for one or two papers may call a student by first name.
+        given: Any = {} if exam.rubric is None else exam.rubric.ticks.sum()
+        for item in (str(label[1]) for label, papers in given.items() if papers <= 2):
+            proper = _words(" ".join(filter(str.istitle, _WORD.findall(item)[1:])))
+            self._whole.update((w,) for w in proper if w in self._parts and _is_telling(w))
         # A version can be named after its file, its marker or the student who sat a make-up.
         labels = exam.roster.get("version", pd.Series()).dropna().astype(str).unique()
-        worded = [v for v in labels if any(map(_is_telling, _words(v)))]
+        worded = [v for v in labels if any(map(_is_telling, _words(v))) or self.mentioned(v)]
         self.versions = {v: f"X{i + 1}" for i, v in enumerate(sorted(worded, key=digest))}
         self._longest = max(map(len, self._whole), default=0)
         self._starts = {words[0] for words in self._whole}

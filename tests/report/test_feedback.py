@@ -33,6 +33,12 @@ def test_a_page_gives_the_students_own_results(analysis):
         assert f"{question} {earned:g} of {exam.max_points[question]:g}" in text
 
 
+def test_a_question_without_a_score_is_not_shown_as_zero():
+    exam = el.read(el.Source("a.csv", b"SID,Q1 (2 pts),Q2 (3 pts)\na,2,\nb,1,3\n"))
+    text = words(feedback_pages(el.analyse(exam))["a.html"])
+    assert "2 of 2 points on the questions that have a score" in text and "Q2 no score" in text
+
+
 def test_a_page_names_nobody_else(analysis):
     everyone = identities(analysis.exam)
     for file, page in list(feedback_pages(analysis).items())[::10]:

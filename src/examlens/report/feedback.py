@@ -38,6 +38,7 @@ class _Question:
 
     name: str
     points: str
+    """Empty where there is no score."""
     answer: str
     marks: list[str]
 
@@ -131,7 +132,7 @@ def _questions(exam: Exam) -> Iterable[list[_Question]]:
         yield [
             _Question(
                 names[j],
-                "no score" if np.isnan(row[j]) else formatting.points(row[j]) + out_of[j],
+                "" if np.isnan(row[j]) else formatting.points(row[j]) + out_of[j],
                 "" if answers is None else answers[i, j],
                 marks[names[j]],
             )

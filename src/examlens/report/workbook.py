@@ -29,6 +29,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     # The text format keeps an id's leading zeros, and a formula inert, when the cell is edited.
     "text": {"num_format": "@", "valign": "top"},
     "prose": {"text_wrap": True, "valign": "top", "align": "left"},
+    "brief": {"num_format": "0.0##", "valign": "top", "align": "left"},
     **{code: {"num_format": code, "valign": "top"} for code in ("0", "0.0", "0.00", "0.000")},
 }
 
@@ -45,7 +46,7 @@ def workbook(result: Result) -> bytes:
     headlines = result.summary()
     title = str(headlines.get("title", "Results from examlens"))
     tables = {name: _flat(table) for name, table in result.tables().items() if len(table)}
-    summary = pd.DataFrame(_summary_rows(headlines), columns=["name", "value"], dtype=object)
+    summary = pd.DataFrame(_summary_rows(headlines), columns=["Name", "Value"], dtype=object)
     sheets = dict(zip(_sheet_names(tables), [summary, *tables.values()], strict=True))
 
     buffer = io.BytesIO()
@@ -150,7 +151,7 @@ def _write_cells(sheet: Any, column: int, values: pd.Series, styles: Mapping[str
         if missing:
             continue
         if isinstance(value, float | int) and not isinstance(value, bool) and math.isfinite(value):
-            sheet.write_number(row, column, value, styles["prose"])
+            sheet.write_number(row, column, value, styles["brief" if value % 1 else "prose"])
         elif text := formatting.cell(value):
             longest = max(longest, len(text))
             _write_text(

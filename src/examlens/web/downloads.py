@@ -35,7 +35,8 @@ def download(workspace: Workspace, name: str, *, anonymous: bool) -> tuple[str, 
     if name != EVERYTHING:
         content = _content(name, analysis, workspace.what_if)
     else:
-        files = {f"feedback/{file}": page for file, page in feedback_pages(analysis).items()}
+        pages = feedback_pages(analysis)
+        files: dict[str, str | bytes] = {f"feedback/{file}": page for file, page in pages.items()}
         for part in FILES:
             if part != "feedback.zip" and (part != "map.csv" or analysis.diagnosis is not None):
                 files[part] = _content(part, analysis, workspace.what_if)

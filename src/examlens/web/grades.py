@@ -27,7 +27,7 @@ _MOST_ANSWERS_OFFERED = 12
 def form_values(exam: Exam) -> dict[str, Any]:
     """What the form in `what_if.html` needs."""
     exam = as_exam(exam)
-    questions = [] if exam.totals_only else exam.scores.columns
+    questions = [] if exam.totals_only else list(exam.scores.columns)
     return {
         "curves": CURVES,
         "default_cutoffs": DEFAULT_CUTOFFS,
@@ -64,13 +64,13 @@ def grades_from(exam: Exam, fields: Fields) -> WhatIf:
         if action != "drop" and (weight := number(fields, f"weight.{j}")) is not None:
             asked["weights"][question] = weight
     curve = fields.get("curve", "")
+    asked |= {name: number(fields, name) for name in CURVES.get(curve, CURVES[""])[1]}
     return what_if(
         exam,
-        cutoffs=fields.get("cutoffs", "").strip() or None,
+        cutoffs=fields.get("cutoffs", DEFAULT_CUTOFFS).strip() or None,
         cutoffs_in=fields.get("cutoffs_in", "percent"),
         curve=curve.partition("-")[0] or None,
         max_points=number(fields, "max_points"),
-        **{name: number(fields, name) for name in CURVES.get(curve, CURVES[""])[1]},
         **asked,
     )
 

@@ -72,9 +72,10 @@ class Workspace:
 
         self.exam, self.problem, self.what_if = None, "", Fields()
         self._analysis, self.report_page = None, ""
-        sides = {role: self.sides[role] for role in ("key", "versions") if role in self.sides}
+        options: dict[str, Any] = {**self.choices, "key": self.sides.get("key")}
+        options["versions"] = self.sides.get("versions", options.get("versions"))
         try:
-            self.exam = read(self.exports, **(self.choices | sides))
+            self.exam = read(self.exports, **options)
         except ExamlensError as error:
             self.problem = str(error)
         if self.exam and "questions" not in self.choices:
