@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, cast
 
 import typer
 
@@ -17,8 +18,17 @@ if TYPE_CHECKING:
 
     from examlens.exam import Exam
     from examlens.misconceptions.diagnosis import Diagnosis
+    from examlens.misconceptions.fitting import ModelName
+    from examlens.misconceptions.network import Network
 
-Tables = dict[str, "pd.DataFrame"]
+_FOR_SPREADSHEETS = "utf-8-sig"
+
+
+class _Outputs(NamedTuple):
+    links: Path | None
+    posteriors: Path | None
+    saved: Path | None
+    exported: Path | None
 
 
 class Model(StrEnum):
@@ -80,94 +90,128 @@ def diagnose(
     """Find which misconceptions each student holds. Without --links, suggest a map."""
     import examlens as el
     from examlens.cli.render import show
-    from examlens.files import check_outputs, csv_text, write_files
-    from examlens.misconceptions.export import export_text
+    from examlens.files import check_outputs
 
+    outputs = _Outputs(write_links, output, save, export)
     sources = [*inputs, links, network, criterion, twin, twin_links, twin_key]
-    check_outputs([path for path in (write_links, output, save, export) if path], sources)
+    check_outputs(filter(None, outputs), sources)
     if (twin_links or twin_key) and not twin:
         raise InputError("--twin-links and --twin-key describe a second form. Give it as --twin.")
-    needs_fit = any((student, compare, drop, patterns, clusters, criterion, twin))
-    if network and (links or needs_fit):
+    analyses = any((student, compare, drop, patterns, clusters, criterion, twin))
+    if network and (links or analyses):
         raise InputError(
             "--network only applies a saved network. For a map or further analyses, leave it out."
         )
     if exclude_nominal:
         exam = el.exclude_nominal(exam)
-    summary: dict[str, Any] = {}
-    tables: Tables = {}
+    notes = [str(note) for note in exam.notes if note.kind == "nominal"]
 
     if network:
         trained = el.load_network(network)
-        posteriors = tables["posteriors"] = trained.diagnose(exam)
-        summary["model"] = trained.model
-    else:
-        the_map: Any = links
-        if links is None:
-            found = el.discover(exam)
-            the_map = found.links
-            if the_map.empty or not (needs_fit or output or save or export):
-                write_files({write_links: csv_text(the_map, index=False)} if write_links else {})
-                show(found, as_json)
-                if needs_fit or output or save or export:
-                    raise InputError(
-                        "Nothing was discovered, so there is nothing to diagnose. Give a map as "
-                        "--links."
-                    )
-                return
-        dx = el.diagnose(exam, the_map, "full" if model is Model.FULL else "noisy-or")
-        trained, posteriors = dx.network, dx.posteriors
-        summary, tables = dx.summary(), dx.tables()
-        if links is None:
-            summary["notes"].append(
-                "This map was discovered in these same answers, so it is a suggestion and its "
-                "p-values flatter it."
-            )
-        if not as_json:
-            tables = _for_terminal(dx)
-        if student is not None:
-            tables["student"] = dx.explain(student)
-        if compare or drop:
-            steps = [drop[: i + 1] for i in range(len(drop))] if drop else None
-            tables["comparison"] = el.compare_nested(dx, steps)
-        if patterns:
-            tables["intercorrelations"] = el.intercorrelations(dx)
-            tables["multiple_diagnoses"] = el.multiple_diagnoses(dx)
-        if criterion:
-            tables["criterion"] = el.relate_to_criterion(dx, criterion)
-        forms = [dx]
-        if twin:
-            second = el.read(twin, key=twin_key)
-            second = el.exclude_nominal(second) if exclude_nominal else second
-            forms.append(el.diagnose(second, twin_links or the_map, dx.model))
-            prediction = el.predict_errors(dx, second)
-            summary |= {f"prediction_{name}": score for name, score in prediction.scores.items()}
-            tables |= {"retest": el.retest(*forms), "prediction": prediction.errors}
-        if clusters:
-            tables["clusters"], members = el.cluster_students(*forms, k=clusters)
-            tables["cluster_members"] = members.to_frame()
+        posteriors = trained.diagnose(exam)
+        _write(outputs, trained, posteriors, sources)
+        show({"posteriors": posteriors}, as_json, summary={"model": trained.model, "notes": notes})
+        return
+    the_map: Any = links
+    if links is None:
+        if not any((analyses, output, save, export)):
+            _suggest(exam, write_links, as_json)
+            return
+        the_map = el.discover(exam).links
+        if the_map.empty:
+            raise InputError("No misconception was discovered to diagnose. Give a map as --links.")
+        notes.append("The map was discovered in these same answers, which flatters its p-values.")
 
-    summary["left_out"] = [str(note) for note in exam.notes if note.kind == "nominal"]
-    contents: dict[Path, str | bytes] = {}
-    if write_links:
-        contents[write_links] = csv_text(trained.links, index=False)
-    if output:
-        contents[output] = csv_text(posteriors)
-    if save:
-        contents[save] = trained.to_json()
-    if export:
-        contents[export] = export_text(trained, export)
-    write_files(contents, sources)
+    dx = el.diagnose(exam, the_map, cast("ModelName", model.value))
+    summary, tables = (dx.summary(), dx.tables()) if as_json else _for_terminal(dx)
+    summary["notes"] += notes
+    if student is not None:
+        tables["student"] = dx.explain(student)
+    if compare or drop:
+        steps = [drop[: i + 1] for i in range(len(drop))] if drop else None
+        tables["comparison"] = el.compare_nested(dx, steps)
+    if patterns:
+        tables["intercorrelations"] = el.intercorrelations(dx)
+        tables["multiple_diagnoses"] = el.multiple_diagnoses(dx)
+    if criterion:
+        tables["criterion"] = el.relate_to_criterion(dx, criterion)
+    forms = [dx]
+    if twin:
+        second = el.read(twin, key=twin_key)
+        second = el.exclude_nominal(second) if exclude_nominal else second
+        forms.append(el.diagnose(second, twin_links or the_map, cast("ModelName", model.value)))
+        prediction = el.predict_errors(dx, second)
+        summary |= {f"prediction_{name}": score for name, score in prediction.scores.items()}
+        tables |= {"retest": el.retest(*forms), "prediction": prediction.errors}
+    if clusters:
+        tables["clusters"], members = el.cluster_students(*forms, k=clusters)
+        tables["cluster_members"] = members.to_frame()
+    _write(outputs, dx.network, dx.posteriors, sources)
     show(tables, as_json, title=exam.title, summary=summary)
 
 
-def _for_terminal(dx: Diagnosis) -> Tables:
-    """The costliest misconceptions first, and the students who probably hold one."""
+def _suggest(exam: Exam, path: Path | None, as_json: bool) -> None:
+    import examlens as el
+    from examlens.cli.render import show
+    from examlens.files import csv_text, write_file
+
+    found = el.discover(exam)
+    if path:
+        write_file(path, csv_text(found.links, index=False).encode(_FOR_SPREADSHEETS))
+    show(found, as_json, title=exam.title)
+
+
+def _write(
+    outputs: _Outputs, network: Network, posteriors: pd.DataFrame, sources: list[Path | None]
+) -> None:
+    from examlens.files import csv_text, write_files
+    from examlens.misconceptions.export import export_text
+
+    contents: dict[Path, str | bytes] = {}
+    if outputs.links:
+        contents[outputs.links] = csv_text(network.links, index=False).encode(_FOR_SPREADSHEETS)
+    if outputs.posteriors:
+        contents[outputs.posteriors] = csv_text(posteriors).encode(_FOR_SPREADSHEETS)
+    if outputs.saved:
+        contents[outputs.saved] = network.to_json()
+    if outputs.exported:
+        contents[outputs.exported] = export_text(network, outputs.exported)
+    write_files(contents, sources)
+
+
+def _for_terminal(dx: Diagnosis) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+    """The costliest misconceptions first, then their links, then who probably holds each."""
+    from examlens.formatting import listing, number, percent
     from examlens.misconceptions.diagnosis import DIAGNOSED
 
-    likely = dx.evidence[dx.evidence["probability"] > DIAGNOSED]
-    return {
-        "misconceptions": dx.misconceptions.sort_values("points_lost", ascending=False),
-        "links": dx.links.set_index(["misconception", "question"]).filter(regex="answer|strength"),
-        "students": likely.drop(columns="errors"),
+    def ranged(table: pd.DataFrame, name: str, text: Callable[[float], str]) -> list[str]:
+        rows = table[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+        return [f"{text(value)} ({text(low)} to {text(high)})" for value, low, high in rows]
+
+    found = dx.misconceptions.sort_values("points_lost", ascending=False, kind="stable")
+    tables = {
+        "what to reteach (95% intervals)": found[[]].assign(
+            base_rate=ranged(found, "base_rate", percent),
+            points_lost=ranged(found, "points_lost", lambda points: number(points, 0)),
+        ),
+        "support beyond ability": found[["supported", "p_value", "students", "questions"]],
     }
+    likely = dx.evidence[dx.evidence["probability"] > DIAGNOSED]
+    for name, supported in found["supported"].items():
+        links = dx.links[dx.links["misconception"] == name].set_index("question")
+        holders = likely[likely["misconception"] == name]
+        tables[f"links of {name}"] = (
+            links[["answer"]]
+            .replace("", "(lost points)")
+            .assign(strength=ranged(links, "strength", percent))
+        )
+        if supported:
+            holders = holders.sort_values("probability", ascending=False, kind="stable")
+            tables[f"who holds {name}"] = holders[["probability", "errors_made", "out_of"]]
+    summary = dx.summary()
+    if not found["supported"].all():
+        summary["notes"].append(
+            f"Ability alone may explain {listing(found.index[~found['supported']])}, so no student "
+            "is listed there; --json gives the probabilities."
+        )
+    return summary, tables

@@ -146,7 +146,8 @@ def exclude_nominal(data: Any, ticks: pd.Series | None = None, fewest: int = 2) 
     elif exam.answers is None:
         counts = np.isfinite(exam.points).sum(axis=1)
     else:
-        counts = sum(np.array([*map(len, r.forms), 0, 0])[r.given] for r in records(exam).values())
+        given = [np.array([*map(len, r.forms), 0, 0])[r.given] for r in records(exam).values()]
+        counts = np.sum(given, axis=0)
     kept = counts >= fewest
     if kept.all():
         return exam

@@ -160,16 +160,8 @@ class Covariance:
         projected = spanned @ np.reshape(images, spanned.shape).T
         values, vectors = np.linalg.eigh((projected + projected.T) / 2)
         self._directions = vectors.T @ spanned
-        self._variances = 1 / np.maximum(values, _LEAST_INFORMATION)
-
-    def times(self, vectors: Floats) -> Floats:
-        """The covariance matrix times each vector."""
-        return self._stretch(self._root(vectors, transpose=True), self._variances)
+        self._stretches = np.maximum(values, _LEAST_INFORMATION) ** -0.5 - 1
 
     def deviation(self, noise: Floats) -> Floats:
         """Turn standard normal noise into a draw of the parameters' error."""
-        return self._stretch(noise, np.sqrt(self._variances))
-
-    def _stretch(self, vectors: Floats, factors: Floats) -> Floats:
-        extra = (vectors @ self._directions.T * (factors - 1)) @ self._directions
-        return self._root(vectors + extra)
+        return self._root(noise + (self._directions @ noise * self._stretches) @ self._directions)

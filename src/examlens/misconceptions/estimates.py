@@ -9,7 +9,6 @@ import numpy as np
 from examlens.answers import normalise
 from examlens.arrays import Floats, Ints
 from examlens.exam import Exam
-from examlens.misconceptions.ascent import Covariance
 from examlens.misconceptions.evidence import MISSING, questions_of
 from examlens.misconceptions.fitting import Fit
 from examlens.misconceptions.layout import Layout
@@ -34,7 +33,7 @@ def estimate(fitted: Fit, exam: Exam, codes: Ints) -> Estimates:
     """Carry the parameters' uncertainty through to each quantity, by drawing from it."""
     model, parameters = fitted.model, fitted.point.parameters
     effects = _Effects(model.layout, model.level_weights, exam, codes)
-    covariance = Covariance(model.evaluate, fitted.point, model.probes(parameters))
+    covariance = model.covariance(fitted.point)
     rng = np.random.default_rng(0)
     draws = [
         effects.shares(model.tables(parameters + covariance.deviation(noise)))

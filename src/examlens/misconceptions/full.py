@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from examlens.arrays import Floats, Ints
-from examlens.misconceptions.ascent import Information, Point
+from examlens.misconceptions.ascent import Covariance, Information, Point
 from examlens.misconceptions.inference import Inference
 from examlens.misconceptions.layout import Layout
 
@@ -60,15 +60,21 @@ class Full:
         gradient = 2 * roots * (ratios - students)
         return Point(roots, loglik, loglik, gradient, Information(information))
 
-    def probes(self, roots: Floats) -> Floats:
-        """Directions that move each misconception's base rate, and its errors' rates."""
+    def covariance(self, point: Point) -> Covariance:
+        """Explored from each misconception's base rate, and from its errors' rates."""
         layout, n = self.layout, len(self.layout.names)
         cause, _, cell, _ = layout.active
         probes = np.zeros((2 * n, layout.n_cells))
         probes[np.arange(n), layout.held_cell] = probes[n + layout.cause_parent[cause], cell] = 1
-        # Scaling a row's roots changes nothing, so that direction is left out.
-        means = layout.row_totals(probes * self.tables(roots))[:, layout.cell_row]
-        return np.asarray((probes - means) * roots)
+
+        def pinned(roots: Floats) -> Point:
+            """Scaling a row's roots changes nothing, which would read as boundless uncertainty."""
+            moved = self.evaluate(roots)
+            growth = layout.row_totals(roots**2) / layout.row_totals(point.parameters**2)
+            spring = point.information.diagonal * roots * (growth - 1)[layout.cell_row] / 2
+            return moved._replace(gradient=moved.gradient - spring)
+
+        return Covariance(pinned, point, probes)
 
     def orient(self, roots: Floats) -> Floats:
         """Swap "held" and "not held" wherever holding a misconception makes its errors rarer.

@@ -146,4 +146,4 @@ class Layout:
 
 
 def _starts(lengths: Ints) -> Ints:
-    return lengths.cumsum() - lengths
+    return np.asarray(lengths.cumsum() - lengths)

@@ -103,6 +103,8 @@ def _q_matrix(headers: list[str], rows: dict[str, list[str]], name: str) -> Map:
     """Questions down and skills across; a 1 links lost points to lacking the skill."""
     if len(headers) < 2 or len(set(headers)) < len(headers):
         raise InputError(f"{name} has the columns {', '.join(headers) or 'none'}. {_LAYOUTS}")
+    if len(rows) > 2 and {row[0].casefold() for row in rows.values()} <= _YES | _NO:
+        raise InputError(f"{name} does not name its questions. {_LAYOUTS}")
     links: dict[Link, str] = {}
     notes = []
     for column, skill in enumerate(headers[1:], start=1):

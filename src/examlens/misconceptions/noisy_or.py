@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import softmax
 
 from examlens.arrays import Floats, Ints
-from examlens.misconceptions.ascent import Information, Point
+from examlens.misconceptions.ascent import Covariance, Information, Point
 from examlens.misconceptions.evidence import MISSING
 from examlens.misconceptions.inference import Inference
 from examlens.misconceptions.layout import Layout
@@ -99,16 +99,16 @@ class NoisyOr:
             exposed * strengths * (1 - strengths) + self._priors.information[: self._n_causes],
             spread.reshape(-1, 3, 3) + self._prior_blocks,
         )
-        gradient = np.append(slope * strengths, curve_gradient) + pull
+        gradient = np.asarray(np.append(slope * strengths, curve_gradient) + pull, dtype=float)
         return Point(parameters, loglik, loglik + log_prior, gradient, information)
 
-    def probes(self, parameters: Floats) -> Floats:
-        """Directions that move each misconception's base rate, and its strengths."""
+    def covariance(self, point: Point) -> Covariance:
+        """Explored from each misconception's base rate, and from its strengths."""
         parents, n = self.layout.cause_parent, len(self.layout.names)
-        probes = np.zeros((2 * n, len(parameters)))
+        probes = np.zeros((2 * n, len(point.parameters)))
         probes[np.arange(n), 3 * (np.arange(n) - n)] = 1
         probes[n + parents, np.arange(len(parents))] = 1
-        return probes
+        return Covariance(self.evaluate, point, probes)
 
     def orient(self, parameters: Floats) -> Floats:
         """Strengths are positive, so a misconception can never come out inverted."""
@@ -147,7 +147,7 @@ def _slipping_causes(layout: Layout) -> Ints:
     unnamed = np.array([variable.n_unnamed > 0 for variable in layout.variables])
     covered = pairs[layout.cause_code == layout.sizes[layout.cause_node] - 1]
     first = np.sort(np.unique(pairs, return_index=True)[1])
-    return first[unnamed[layout.cause_node[first]] & ~np.isin(pairs[first], covered)]
+    return np.asarray(first[unnamed[layout.cause_node[first]] & ~np.isin(pairs[first], covered)])
 
 
 def _ability_reach(layout: Layout, codes: Ints) -> float:

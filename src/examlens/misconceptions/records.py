@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -96,8 +96,9 @@ def records(exam: Exam) -> dict[str, Record]:
         items: dict[str, list[Item]] = {}
         if exam.rubric is not None:
             ticks = exam.rubric.ticks
+            labels: list[Any] = ticks.columns.tolist()
             points = exam.rubric.items["points"].reindex(ticks.columns).tolist()
-            columns = zip(ticks.columns.tolist(), points, ticks.to_numpy(float).T, strict=True)
+            columns = zip(labels, points, ticks.to_numpy(float).T, strict=True)
             for (question, text), worth, applied in columns:
                 items.setdefault(str(question), []).append(Item(str(text), worth, applied))
         lost = lost_points(exam)
