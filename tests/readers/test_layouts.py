@@ -113,6 +113,12 @@ def test_gradescope_zero_in_an_ungraded_paper_is_doubted():
     assert [n.students for n in exam.notes if n.kind == "ungraded"] == [("st06@example.edu",)]
 
 
+def test_gradescope_column_that_lost_its_maximum_is_named():
+    exam = edited("gradescope_grades.csv", ("Bonus (0.0 pts)", "Bonus"))
+    (note,) = [note for note in exam.notes if note.kind == "columns"]
+    assert note.text.endswith(": 4: Bonus.")
+
+
 def test_picking_assignments_of_a_gradebook():
     exam = el.read(SAMPLES / "canvas_gradebook.csv", questions="Midterm*")
     assert list(exam.max_points) == [5, 10, 8]

@@ -26,7 +26,7 @@ def group_numbers(*keys: NDArray[Any]) -> Ints:
 def occurrence(*keys: NDArray[Any]) -> Ints:
     """How many earlier entries have the same keys."""
     groups = group_numbers(*keys)
-    return pd.Series(groups).groupby(groups).cumcount().to_numpy(np.intp)
+    return np.asarray(pd.Series(groups).groupby(groups).cumcount(), np.intp)
 
 
 class Pivot:

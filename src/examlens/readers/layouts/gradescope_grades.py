@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 
+from examlens.columns import header_role
 from examlens.exam import Note
 from examlens.readers.draft import Draft
 from examlens.readers.numbers import parse_either
@@ -15,7 +16,9 @@ from examlens.readers.table import Header, Table, counted
 
 LAYOUT = "Gradescope grades"
 
-_QUESTION = re.compile(r"(.+)\( ?(-?[\d.,]+) ?pts? ?\)", re.IGNORECASE | re.DOTALL)
+_QUESTION = re.compile(
+    r"(.+)[(（] ?(-?[\d.,]+) ?(?:pts?|points?) ?[)）]", re.IGNORECASE | re.DOTALL
+)
 
 
 def recognises(header: Header) -> bool:
@@ -44,6 +47,9 @@ def read(table: Table, options: Options) -> Draft:
             versions_differ=True,
         )
     draft.leave_out(missing, "no submission")
+    others = (x for j, x in enumerate(table.header) if j not in found and j > total)
+    unknown = (x for x in others if header_role(x) == "question" and "(h:m:s)" not in x.lower())
+    draft.note_columns(unknown, "no (… pts) in the header, so not a question")
     note_ungraded(draft, table)
     return draft
 
