@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from outputs_support import EXPORTS, found_in, identities, named_example, searchable
 from support import SAMPLES, run_command
+from typer.testing import CliRunner
 
 import examlens as el
+from examlens.cli import app
 from examlens.files import json_text
 from examlens.report.feedback import feedback_pages
 from examlens.report.workbook import workbook
@@ -156,6 +158,15 @@ def test_files_named_after_people(tmp_path):
     hidden = el.anonymise(el.read(tmp_path))
     assert hidden.roster["version"].nunique() == 2
     assert not found_in(outputs(hidden), {"quill", "vexley", "wrenn"})
+
+
+@pytest.mark.parametrize("command", ["inspect", "scores", "irt", "findings", "grade", "diagnose"])
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_every_command_can_be_anonymous(command, form):
+    sample = SAMPLES / "gradescope_evaluations.zip"
+    done = CliRunner().invoke(app, [command, str(sample), "--anonymous", *form])
+    assert done.exit_code == 0
+    assert not found_in(searchable("", done.output), identities(el.read(sample)) | {sample.stem})
 
 
 def test_the_command_leaks_nothing_and_repeats_itself(tmp_path):

@@ -156,6 +156,18 @@ def test_dropping_answers_and_then_their_key(page):
     expect(page.locator("main .problem")).to_be_in_viewport()
 
 
+def test_dropping_an_unpacked_export(page, tmp_path):
+    (folder := tmp_path / "Week 5").mkdir()
+    for name, content in {**unzipped(el.example_export()), "/.DS_Store": b"\0"}.items():
+        (folder / name.partition("/")[2]).write_bytes(content)
+    mouse = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        mouse.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 300, "data": data})
+    expect(page.get_by_role("heading", level=1)).to_have_text("Week 5")
+    expect(page.locator(".stats")).to_contain_text("300")
+
+
 def test_by_keyboard_alone(page):
     tab_to(page, page.locator("input[type=file]"))
     with page.expect_file_chooser() as chooser:

@@ -24,6 +24,8 @@ class Workspace:
     """Hold `lock` to use it; only `stage` may be read without."""
 
     exports: list[Source] = field(default_factory=list)
+    folder: str = ""
+    """The name of the folder that they were dropped in, which titles the exam."""
     sides: dict[Role, Source] = field(default_factory=dict)
     choices: dict[str, Any] = field(default_factory=dict)
     """Arguments of `read`."""
@@ -75,7 +77,8 @@ class Workspace:
         options: dict[str, Any] = {**self.choices, "key": self.sides.get("key")}
         options["versions"] = self.sides.get("versions", options.get("versions"))
         try:
-            self.exam = read(self.exports, **options)
+            exam = read(self.exports, **options)
+            self.exam = exam.replace(title=self.folder) if self.folder else exam
         except ExamlensError as error:
             self.problem = str(error)
         if self.exam and "questions" not in self.choices:
@@ -112,6 +115,7 @@ class Workspace:
         self.stage = f"{doing}…" if done < 1 else ""
 
     def _take_files(self, form: Form) -> None:
+        self.folder = form.fields.get("folder", "")
         removed = form.fields.getlist("remove")
         self.exports = [file for i, file in enumerate(self.exports) if str(i) not in removed]
         self.sides = {role: file for role, file in self.sides.items() if role not in removed}

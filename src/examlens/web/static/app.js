@@ -83,6 +83,7 @@ addEventListener("click", (event) => {
 async function filesIn(item) {
   const entry = item.webkitGetAsEntry();
   if (!entry?.isDirectory) return [item.getAsFile()];
+  picker.form.elements.folder.value = entry.name;
   const reader = entry.createReader();
   const files = [];
   for (let batch; (batch = await new Promise((done) => reader.readEntries(done))).length; ) {
