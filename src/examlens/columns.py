@@ -76,6 +76,8 @@ _MAXIMUM = re.compile(
 
 def fold(label: str) -> str:
     """A label without case, accents or punctuation, for comparing headers."""
+    if label.isascii() and label.isalnum():
+        return label.lower()
     letters = unicodedata.normalize("NFKD", label.casefold().replace("%", " percent "))
     return " ".join(re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", letters)))
 

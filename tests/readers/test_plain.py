@@ -273,3 +273,18 @@ def test_any_written_table_reads_back(quarters, marks):
     table = pd.DataFrame(quarters / 4).add_prefix("Q").add_prefix("s", axis=0)
     exam = read(table.to_csv(index_label="student", sep=marks[0], decimal=marks[1]))
     pd.testing.assert_frame_equal(exam.scores, table, check_names=False)
+
+
+def test_a_headerless_column_of_decimal_commas_is_not_guessed():
+    source = el.Source("totals.csv", b"71,33\n64,67\n80,12\n55,41\n64,9\n")
+    with pytest.raises(el.InputError, match="--decimal comma"):
+        el.read(source)
+    assert el.read(source, decimal="comma").totals.tolist() == [71.33, 64.67, 80.12, 55.41, 64.9]
+    assert el.read(source, decimal="point").scores.shape == (5, 2)
+
+
+def test_questions_are_chosen_from_raw_answers_too():
+    source = el.Source("answers.csv", b"student,Q1,Q2,Q3\ns1,A,B,C\ns2,A,C,C\ns3,B,B,A\n")
+    exam = el.read(source, key={"Q1": "A", "Q2": "B", "Q3": "C"}, questions="Q1,Q3")
+    assert exam.scores.columns.tolist() == ["Q1", "Q3"]
+    assert exam.totals.tolist() == [2, 2, 0]

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-
-import numpy as np
+from functools import lru_cache
 
 BLANK = frozenset({
     "", "-", "--", "---", "–", "—", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none",
@@ -32,15 +32,16 @@ _FORMS = {
 }
 
 
+@lru_cache(maxsize=4096)  # An exam has few distinct scores, each met many times.
 def parse(text: str, decimal: str) -> float:
     """The number in a cell under one convention, or NaN."""
     if not _FORMS[decimal].fullmatch(text):
         if not _DIGIT_FIRST.match(text):
-            return np.nan
+            return math.nan
         text = unicodedata.normalize("NFKC", text) if re.search("[０-９]", text) else text
         text = _SPACED_THOUSANDS.sub("", _UNIT.sub("", text.replace("−", "-").replace("–", "-")))
         if not _FORMS[decimal].fullmatch(text):
-            return np.nan
+            return math.nan
     return float(text.replace("," if decimal == "." else ".", "").replace(",", "."))
 
 
@@ -48,12 +49,12 @@ def parse_either(text: str) -> float:
     """The number in a header or lone cell, where a single comma is a decimal comma."""
     first, second = ",." if "," in text else ".,"
     value = parse(text, first)
-    return parse(text, second) if np.isnan(value) else value
+    return parse(text, second) if math.isnan(value) else value
 
 
 def is_number(text: str) -> bool:
     """Whether the text is a number under either convention."""
-    return not np.isnan(parse_either(text))
+    return not math.isnan(parse_either(text))
 
 
 def is_text(text: str) -> bool:
@@ -71,6 +72,6 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     votes: Counter[str] = Counter()
     for text in texts:
         if "." in text or "," in text:
-            fits = [mark for mark in ".," if not np.isnan(parse(text, mark))]
+            fits = [mark for mark in ".," if not math.isnan(parse(text, mark))]
             votes.update(fits if len(fits) == 1 else ())
     return max(".,", key=votes.__getitem__) if votes else None

@@ -29,7 +29,7 @@ from examlens.readers.options import Names, Options
 from examlens.readers.people import People, identify
 from examlens.readers.table import Table, listing
 
-LAYOUTS = ("table", "totals", "answers")
+LAYOUTS = ("table", "totals")
 
 _OUT_OF = re.compile(r"(-?[\d.,]+) ?/ ?([\d.,]+)")
 
@@ -51,6 +51,13 @@ def read(grid: Grid, options: Options) -> Draft:
         raise InputError(f"{table.name} has a header and no students. Export the grades again.")
     roles = column_roles(table, options)
     places = _question_places(table, roles, options, headerless)
+    if headerless and _may_be_decimal_commas(table, places) and options.decimal != ".":
+        if options.decimal is None:
+            raise InputError(
+                f"{table.name} has no header, so {','.join(grid.top[row])!r} could be one score or "
+                "two. Give --decimal comma for one, or --decimal point for two."
+            )
+        return read(replace(grid, delimiter="\t"), options)
     totals_only = len(places) == 1
     scores = table.numbers(places)
     names, maxima = _names_and_maxima([table.header[j] for j in places], scores)
@@ -81,6 +88,14 @@ def read(grid: Grid, options: Options) -> Draft:
     why = "not asked for" if options.questions else "not the total"
     draft.note_columns((table.header[j] for j in unused), why)
     return draft
+
+
+def _may_be_decimal_commas(table: Table, places: list[int]) -> bool:
+    """Whether every line is two whole numbers around a comma, the first as large as a total."""
+    if table.delimiter != "," or not len(places) == len(table.columns) == 2:
+        return False
+    whole = all(column.where(str.isdigit).all() for column in table.columns)
+    return whole and bool(table.number(0).max() >= 10)
 
 
 def title_notes(grid: Grid, header_row: int) -> list[Note]:

@@ -20,6 +20,7 @@ from examlens.readers.grid import Grid, read_grids
 from examlens.readers.keys import Entry, read_key
 from examlens.readers.layouts import LAYOUTS
 from examlens.readers.margins import strip_margins
+from examlens.readers.numbers import is_number
 from examlens.readers.options import Options
 from examlens.readers.source import Source, list_folder, load, unpack
 from examlens.readers.table import Header, listing
@@ -152,6 +153,8 @@ def _read_file(
 
 def _read_grid(grid: Grid, options: Options, key: list[Entry] | None) -> Draft:
     for row, cells in list(grid.top.items())[:20]:
+        if all(is_number(cell) or not cell for cell in cells[1:]):
+            continue
         header = Header(cells)
         if layout := next((layout for layout in LAYOUTS if layout.recognises(header)), None):
             notes = plain.title_notes(grid, row)
