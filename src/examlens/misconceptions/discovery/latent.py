@@ -85,7 +85,7 @@ class Model:
         curves[: self.size, 0] = self.levels
         curves[:links, 0] -= 1
         linked = self.events[:, np.r_[:links, self.size : self.size + links]]
-        latest: list[Fit] = []
+        best: list[Fit] = []
 
         def objective(parameters: Floats) -> Point:
             curves, lifts = parameters[links:].reshape(-1, 3), parameters[:links]
@@ -124,7 +124,8 @@ class Model:
                 - 0.5 * np.vdot(pull, curves - means)
                 + _STRENGTH_PRIOR * (log_expit(lifts) + log_expit(-lifts) + np.log(4)).sum()
             )
-            latest[:] = [Fit(value, curves, strengths, free, holding)]
+            if not best or value > best[0].value:
+                best[:] = [Fit(value, curves, strengths, free, holding)]
             slopes = (yes - seen * chances) @ _BASIS.T - pull
             gradient = np.concatenate([caused - exposed * strengths, slopes.ravel()])
 
@@ -139,4 +140,4 @@ class Model:
             return Point(parameters, value, gradient, curvature)
 
         ascend(objective, objective(np.concatenate([np.zeros(links), curves.ravel()])), _TOLERANCE)
-        return latest[0]
+        return best[0]

@@ -106,9 +106,11 @@ class Trial:
         """Students x links: the chance of holding the misconception, judged on the other links."""
         leak, raised = self._link_chances
         held = self._reweigh(self.fit.holding, leak / raised, (1 - leak) / (1 - raised))
-        return held / (held + self.fit.free.sum(axis=1, keepdims=True))
+        holds: Floats = held / (held + self.fit.free.sum(axis=1, keepdims=True))
+        return holds
 
     @cached_property
     def expected(self) -> Floats:
         """Each student's chance of holding the misconception, going by ability alone."""
-        return (self.fit.free + self.fit.holding) @ self.fit.chances[-1]
+        expected: Floats = (self.fit.free + self.fit.holding) @ self.fit.chances[-1]
+        return expected
