@@ -63,7 +63,7 @@ def calibration(repeats):
     def row(n):
         chances, truths, covered = [], [], []
         for kind, shape in [*product(KINDS, ABILITIES)] * repeats:
-            exam, links, held = simulate(next(SEEDS), 20 * n, kind, real=3, ability=shape)
+            exam, links, held = simulate(next(SEEDS), n + 2000, kind, real=3, ability=shape)
             # The whole population gives the true base rates, and its first students the class.
             dx = el.diagnose(el.exclude_nominal(exam, pd.Series(2, range(n))), links)
             chances.append(dx.posteriors.to_numpy().ravel())

@@ -13,7 +13,7 @@ from support import public_data
 
 import examlens as el
 from examlens.files import json_text
-from examlens.misconceptions import ascent
+from examlens.misconceptions import ascent, estimates
 from examlens.misconceptions.diagnosis import information_criteria
 
 MODELS = ["noisy-or", "full"]
@@ -67,6 +67,15 @@ def test_recovers_a_known_network(model):
     assert found["supported"].all()
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_a_sample_gives_the_intervals_of_a_large_class(model, monkeypatch):
+    exam, links, _ = skills_class(0, 6000, 3, 12, ability=1)
+    whole = el.diagnose(exam, links, model)._estimates.base_rates
+    monkeypatch.setattr(estimates, "_MOST_STUDENTS", 3000)
+    sampled = el.diagnose(exam, links, model)._estimates.base_rates
+    np.testing.assert_allclose(sampled[2] - sampled[1], whole[2] - whole[1], rtol=0.3)
+
+
 def test_posteriors_are_calibrated():
     classes = [simulate(seed, 400, kind, real=3) for seed in range(3) for kind in KINDS]
     chances = np.ravel([el.diagnose(exam, links).posteriors for exam, links, _ in classes])
@@ -114,6 +123,14 @@ def test_a_q_matrix_links_lost_points_to_lacking_a_skill(name):
     dx = el.diagnose(exam, public_data(f"skills/{name}.q.csv"), "full")
     assert dx.converged
     assert (dx.posteriors.corrwith(exam.totals) < 0).all()
+
+
+def test_hard_questions_are_not_a_misconception():
+    rng = np.random.default_rng(0)
+    ease = np.repeat([-4.5, 0], [4, 8]) + 1.3 * rng.normal(size=(300, 1))
+    links = pd.DataFrame({"misconception": "made up", "question": ["Q1", "Q2", "Q3", "Q4"]})
+    dx = el.diagnose(el.Exam(1.0 * (rng.logistic(size=ease.shape) < ease), 1), links)
+    assert dx.misconceptions["students"].iloc[0] < 30
 
 
 def test_full_undoes_label_switching():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
     from examlens.exam import Exam
     from examlens.misconceptions.diagnosis import Diagnosis
-    from examlens.misconceptions.fitting import ModelName
     from examlens.misconceptions.network import Network
 
 _FOR_SPREADSHEETS = "utf-8-sig"
@@ -122,7 +121,7 @@ def diagnose(
             raise InputError("No misconception was discovered to diagnose. Give a map as --links.")
         notes.append("The map was discovered in these same answers, which flatters its p-values.")
 
-    dx = el.diagnose(exam, the_map, cast("ModelName", model.value))
+    dx = el.diagnose(exam, the_map, model.value)
     summary, tables = (dx.summary(), dx.tables()) if as_json else _for_terminal(dx)
     summary["notes"] += notes
     if student is not None:
@@ -139,7 +138,7 @@ def diagnose(
     if twin:
         second = el.read(twin, key=twin_key)
         second = el.exclude_nominal(second) if exclude_nominal else second
-        forms.append(el.diagnose(second, twin_links or the_map, cast("ModelName", model.value)))
+        forms.append(el.diagnose(second, twin_links or the_map, model.value))
         prediction = el.predict_errors(dx, second)
         summary |= {f"prediction_{name}": score for name, score in prediction.scores.items()}
         tables |= {"retest": el.retest(*forms), "prediction": prediction.errors}
@@ -194,7 +193,9 @@ def _for_terminal(dx: Diagnosis) -> tuple[dict[str, Any], dict[str, pd.DataFrame
             base_rate=ranged(found, "base_rate", percent),
             points_lost=ranged(found, "points_lost", lambda points: number(points, 0)),
         ),
-        "support beyond ability": found[["supported", "p_value", "students", "questions"]],
+        "support beyond ability": found[["supported", "p_value", "students", "questions"]].assign(
+            p_value=[number(p, 3) if p >= 0.001 else "below 0.001" for p in found["p_value"]]
+        ),
     }
     likely = dx.evidence[dx.evidence["probability"] > DIAGNOSED]
     for name, supported in found["supported"].items():

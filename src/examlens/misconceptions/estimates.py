@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +10,16 @@ import numpy as np
 from examlens.answers import normalise
 from examlens.arrays import Floats, Ints
 from examlens.exam import Exam
+from examlens.misconceptions.ascent import Covariance
 from examlens.misconceptions.evidence import MISSING, questions_of
 from examlens.misconceptions.fitting import Fit
+from examlens.misconceptions.inference import Inference
 from examlens.misconceptions.layout import Layout
 from examlens.misconceptions.records import records
 
 _Z = 1.959964
 _DRAWS = 200
+_MOST_STUDENTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ def estimate(fitted: Fit, exam: Exam, codes: Ints) -> Estimates:
     """Carry the parameters' uncertainty through to each quantity, by drawing from it."""
     model, parameters = fitted.model, fitted.point.parameters
     effects = _Effects(model.layout, model.level_weights, exam, codes)
-    covariance = model.covariance(fitted.point)
+    covariance = _covariance(fitted, codes)
     rng = np.random.default_rng(0)
     draws = [
         effects.shares(model.tables(parameters + covariance.deviation(noise)))
@@ -46,6 +50,16 @@ def estimate(fitted: Fit, exam: Exam, codes: Ints) -> Estimates:
     n = len(model.layout.names)
     base_rates, lost, strengths = np.split(bounds, [n, 2 * n], axis=1)
     return Estimates(base_rates, lost * effects.at_stake, strengths, *effects.rates(fitted.tables))
+
+
+def _covariance(fitted: Fit, codes: Ints) -> Covariance:
+    """A very large class's information is measured on a fixed random sample, and scaled up."""
+    if len(codes) <= _MOST_STUDENTS:
+        return fitted.model.covariance(fitted.point)
+    model = copy(fitted.model)
+    sample = np.random.default_rng(0).choice(codes, _MOST_STUDENTS, replace=False)
+    model.inference = Inference(model.layout, sample, model.level_weights, len(codes) / len(sample))
+    return model.covariance(model.evaluate(fitted.point.parameters))
 
 
 class _Effects:

@@ -45,7 +45,10 @@ class _Step:
 class Inference:
     """A class's responses, prepared for any number of tables with the same layout."""
 
-    def __init__(self, layout: Layout, codes: Ints, level_weights: Floats) -> None:
+    def __init__(
+        self, layout: Layout, codes: Ints, level_weights: Floats, weight: float = 1.0
+    ) -> None:
+        """Each student counts `weight` times, so that a sample can stand for a larger class."""
         self.layout = layout
         self._levels = level_weights
         packed = np.ascontiguousarray(codes, dtype=np.int16)
@@ -55,7 +58,7 @@ class Inference:
             return_inverse=True,
             return_counts=True,
         )
-        self._repeats = counts.astype(float)
+        self._repeats: Floats = weight * counts.astype(float)
         # A misconception's own table is applied as though its category 0 had been observed.
         self._patterns = np.zeros((len(layout.sizes), len(first)), dtype=np.int16)
         self._patterns[: codes.shape[1]] = packed[first].T

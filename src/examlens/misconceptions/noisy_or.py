@@ -39,7 +39,7 @@ class NoisyOr:
         self._basis = np.column_stack([levels**0, reach * levels, reach * (levels**2 - 1)])
         self._products = (self._basis[:, :, None] * self._basis[:, None, :]).reshape(-1, 9)
         self.inference = Inference(layout, codes, self.level_weights)
-        self._codes = codes
+        self._logits = layout.logits(codes)
         self._curves = np.delete(np.arange(len(layout.column_node)), layout.first_column)
 
         slips = _slipping_causes(layout)
@@ -50,7 +50,9 @@ class NoisyOr:
         self._cause = np.append(cause, len(layout.cause_node) + slips.searchsorted(cause[again]))
         self._row, self._cell = np.append(row, row[again]), np.append(cell, last_cell)
 
-        self._priors = Priors(layout, layout.cause_parent[slips])
+        self._priors = Priors(
+            layout, layout.cause_parent[slips], self._logits[layout.error_columns]
+        )
         curves = self._priors.information[self._n_causes :].reshape(-1, 3, 1)
         self._prior_blocks = curves * np.eye(3)
         # A base rate's bend is held at 0 by its prior, and is there only to keep the blocks equal.
@@ -62,7 +64,7 @@ class NoisyOr:
     def start(self) -> Floats:
         """The priors' means, with leaks at the observed rates, less where a cause shares them."""
         layout = self.layout
-        logits = layout.logits(self._codes)
+        logits = self._logits.copy()
         logits[layout.cause_column] -= 1
         start = self._priors.means.copy()
         start[self._n_causes :: 3][: len(layout.error_columns)] = logits[layout.error_columns]

@@ -12,9 +12,9 @@ from examlens.arrays import Floats, Ints
 from examlens.misconceptions.layout import Layout
 
 # Means and standard deviations of a curve's level, slope and bend.
-_LEAK = np.array([[-1.5, -1.0, 0.0], [2.0, 0.5, 0.2]])
-_BASE_RATE = np.array([[-1.2, 0.0, 0.0], [1.3, 0.5, 0.01]])
-_STRENGTH, _SLIP, _STRENGTH_SD = 0.5, -2.5, 1.0
+_LEAK = np.array([[-1.5, -1.0, 0.0], [1.4, 0.5, 0.25]])
+_BASE_RATE = np.array([[-1.2, 0.0, 0.0], [1.2, 0.35, 0.01]])
+_STRENGTH, _SLIP, _STRENGTH_SD = 0.5, -2.5, 0.75
 # Standard deviations of what all leaks' slopes share, and what one misconception's strengths do.
 _SHARED_SLOPE_SD, _SHARED_STRENGTH_SD = 0.7, 0.5
 # Without its misconception, a linked answer is about as likely as any other wrong answer. Written
@@ -24,10 +24,12 @@ _MOST_DISTRACTORS, _MOST_RIVALS = 4, 20
 
 
 class Priors:
-    def __init__(self, layout: Layout, slip_parents: Ints) -> None:
+    def __init__(self, layout: Layout, slip_parents: Ints, error_logits: Floats) -> None:
         n_links, n_leaks, n = len(layout.cause_node), len(layout.error_columns), len(layout.names)
         self._n_causes = n_causes = n_links + len(slip_parents)
         curves = np.repeat([_LEAK, _BASE_RATE], [n_leaks, n], axis=0)
+        # That nearly everyone loses points on a hard question is no sign of a misconception.
+        curves[:n_leaks, 0, 0] = np.maximum(_LEAK[0, 0], error_logits - 1)
         strengths = np.repeat([_STRENGTH, _SLIP], [n_links, len(slip_parents)])
         self.means = np.append(strengths, curves[:, 0])
         self._precisions = np.append(np.full(n_causes, _STRENGTH_SD), curves[:, 1]) ** -2
