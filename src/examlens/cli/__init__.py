@@ -10,8 +10,8 @@ from examlens.cli.example import example
 from examlens.cli.findings import findings
 from examlens.cli.grade import grade
 from examlens.cli.inspect import inspect
-from examlens.cli.paths import app as paths
 from examlens.cli.irt import irt
+from examlens.cli.paths import app as paths
 from examlens.cli.report import report
 from examlens.cli.scores import scores
 from examlens.cli.serve import serve

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from examlens.errors import InputError
 from examlens.exam import Exam, as_exam
 from examlens.files import PathLike, save_document
 from examlens.irt.categorical import CategoricalModel
-from examlens.irt.model import Abilities, Model, chunks
+from examlens.irt.model import Abilities, Model, absent_students, chunks
 from examlens.irt.totals import TotalLattice
 from examlens.results import Result
 
@@ -54,10 +54,10 @@ class IrtModel(Result):
         """Each question's parameters; NaN for one that does not vary."""
         with np.errstate(divide="ignore", invalid="ignore"):  # A slope of 0 has no difficulty.
             columns = self.core.describe() | {"lowest": self.core.low, "highest": self.core.high}
-        table = pd.DataFrame(columns, self.questions[self.varying]).reindex(self.questions)
-        for end in ("lowest", "highest"):
-            table[end] = np.where(np.isnan(self.constants), table[end], self.constants)
-        return table
+        values = np.full((len(self.questions), len(columns)), np.nan)
+        values[:, -2:] = self.constants[:, None]
+        values[self.varying] = np.array(list(columns.values())).T
+        return pd.DataFrame(values, self.questions, _header(*columns), copy=False)
 
     @cached_property
     def levels(self) -> pd.DataFrame:
@@ -188,7 +188,8 @@ class IrtModel(Result):
 
     def _ability_index(self, abilities: ArrayLike | None) -> pd.Index[float]:
         values = np.linspace(*self.core.ability_range, 61) if abilities is None else abilities
-        return pd.Index(np.ravel(values).tolist(), dtype=float, name="ability")
+        index: pd.Index[float] = pd.Index(np.ravel(values), dtype=float, name="ability")
+        return index
 
     def _align(self, other: Any) -> tuple[pd.Index, Floats]:
         """Another exam's students, and their points on this model's questions."""
@@ -221,5 +222,15 @@ class IrtModel(Result):
     @staticmethod
     def _student_table(students: pd.Index, points: Floats, abilities: Abilities) -> pd.DataFrame:
         values = np.column_stack(abilities)
-        values[np.isnan(points).all(axis=1)] = np.nan
-        return pd.DataFrame(values, students, ["ability", "se"])
+        values[absent_students(points)] = np.nan
+        return pd.DataFrame(values, students, _header("ability", "se"), copy=False)
+
+
+@cache
+def _names(*names: str) -> pd.Index:
+    return pd.Index(names)
+
+
+def _header(*names: str) -> pd.Index:
+    """Column names. Building them anew would take pandas a tenth as long as a small fit."""
+    return _names(*names).view()

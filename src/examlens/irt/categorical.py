@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,11 +16,12 @@ from examlens.errors import LimitError
 from examlens.irt.levels import Codes, Levels
 from examlens.irt.marginal import Likelihood, Terms, grid, usual_reach
 from examlens.irt.model import Abilities, Errors, Estimate, Forecast, Model, Scores, chunks
-from examlens.irt.quadrature import indicators
 from examlens.irt.start import Answers
 
 MOST_LEVELS = 200_000
 _DOMINANT_INFORMATION = 2.0
+_DENSE_LEVELS_PER_ANSWER = 5
+_MOST_DENSE_CELLS, _ALWAYS_DENSE_CELLS = 4_000_000, 40_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,16 @@ class CategoricalModel(Model):
     nodes: Floats
 
     @abstractmethod
-    def terms(self, parameters: Floats, nodes: Floats) -> Terms | None:
-        """Log probabilities and their derivatives; None for impossible parameters."""
+    def terms(self, parameters: Floats, nodes: Floats, answers: Answers) -> Terms | None:
+        """The likelihood's terms and their derivatives; None for impossible parameters."""
+
+    @abstractmethod
+    def log_table(self, parameters: Floats, abilities: Floats) -> Floats:
+        """Levels x abilities: log probabilities."""
+
+    @abstractmethod
+    def statistics(self, answers: Answers, codes: Codes) -> Any:
+        """Students x statistics, for some of the answers."""
 
     @abstractmethod
     def describe_levels(self) -> dict[str, Floats]:
@@ -119,15 +128,12 @@ class CategoricalModel(Model):
         scores = np.append(np.full(count, np.nan), self.values)[free]
         return Errors(question, names, scores, self.parameters[free], se)
 
-    def log_table(self, abilities: Floats) -> Floats:
-        """Levels x abilities: log probabilities."""
-        terms = self.terms(self.parameters, abilities)
-        assert terms is not None
-        return terms.log_table
+    def _table(self, abilities: Floats) -> Floats:
+        return np.exp(self.log_table(self.parameters, abilities))
 
     @cached_property
     def node_log_table(self) -> Floats:
-        return self.log_table(self.nodes)
+        return self.log_table(self.parameters, self.nodes)
 
     @cached_property
     def node_table(self) -> Floats:
@@ -135,7 +141,7 @@ class CategoricalModel(Model):
         return np.exp(self.node_log_table)
 
     def _log_posterior(self, codes: Codes) -> Floats:
-        joint: Floats = indicators(codes, len(self.values), dense=False) @ self.node_log_table
+        joint: Floats = self.levels.indicators(codes) @ self.node_log_table
         return joint - self.nodes**2 / 2
 
     def posterior(self, points: Floats) -> Floats:
@@ -150,13 +156,14 @@ class CategoricalModel(Model):
 
     def expected(self, abilities: Floats) -> Floats:
         parts = chunks(len(abilities), len(self.values))
-        tables = (np.exp(self.log_table(abilities[part])) for part in parts)
+        tables = (self._table(abilities[part]) for part in parts)
         return np.concatenate([self.levels.total(t * self.values[:, None]).T for t in tables])
 
     def information(self, abilities: Floats) -> Floats:
         step = 1e-5
-        rise = (self.log_table(abilities + step) - self.log_table(abilities - step)) / (2 * step)
-        return self.levels.total(np.exp(self.log_table(abilities)) * rise**2).T
+        below, above = (self.log_table(self.parameters, abilities + s) for s in (-step, step))
+        rise = (above - below) / (2 * step)
+        return self.levels.total(self._table(abilities) * rise**2).T
 
     def forecasts(self, points: Floats, cuts: Sequence[Floats]) -> Iterator[Forecast]:
         codes = self.levels.encode(points)
@@ -174,13 +181,33 @@ class CategoricalModel(Model):
         points = np.empty((students, len(self.sizes)))
         levels = self.levels
         for part in chunks(students, len(self.values)):
-            passed = (
-                np.exp(self.log_table(abilities[part])).cumsum(axis=0) - levels.question[:, None]
-            )
+            passed = self._table(abilities[part]).cumsum(axis=0) - levels.question[:, None]
             draws = random.random((len(self.sizes), passed.shape[1]))
             ranks = levels.total((passed < draws[levels.question]).astype(float)).T.astype(int)
             points[part] = self.values[levels.starts + np.minimum(ranks, self.sizes - 1)]
         return points
+
+
+class ThresholdModel(CategoricalModel):
+    """A model that cuts a latent score into levels. Its statistics are a 1 for each level given."""
+
+    @abstractmethod
+    def level_terms(self, parameters: Floats, nodes: Floats) -> Terms | None:
+        """Terms whose table is the log probability of each level."""
+
+    def terms(self, parameters: Floats, nodes: Floats, answers: Answers) -> Terms | None:
+        return self.level_terms(parameters, nodes)
+
+    def log_table(self, parameters: Floats, abilities: Floats) -> Floats:
+        terms = self.level_terms(parameters, abilities)
+        assert terms is not None
+        return terms.table
+
+    def statistics(self, answers: Answers, codes: Codes) -> Any:
+        cells = len(self.values) * len(answers.codes)
+        well_filled = cells <= _DENSE_LEVELS_PER_ANSWER * answers.answered.sum()
+        most = _MOST_DENSE_CELLS if well_filled else _ALWAYS_DENSE_CELLS
+        return self.levels.indicators(codes, dense=cells <= most)
 
 
 def _normalise(log_weights: Floats) -> Floats:

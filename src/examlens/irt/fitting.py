@@ -20,7 +20,7 @@ from examlens.irt.glnm import Glnm
 from examlens.irt.gpcm import Gpcm
 from examlens.irt.grm import Grm
 from examlens.irt.lnm import Lnm
-from examlens.irt.model import Abilities, Estimate, Model, Scores
+from examlens.irt.model import Abilities, Estimate, Model, Scores, absent_students
 
 MODELS: dict[str, type[Model]] = {m.name: m for m in (Baseline, Lnm, Crm, Gpcm, Grm, Glnm)}
 
@@ -43,7 +43,8 @@ def fit_irt(exam: Any, model: str = "glnm") -> IrtFit:
     response), crm (continuous response), lnm (the paper's logit-normal) or baseline.
     """
     family, exam = model_named(model), as_exam(exam)
-    points, questions = exam.points, exam.scores.columns
+    # The fits work question by question, so each question's scores should lie together.
+    points, questions = np.asfortranarray(exam.points), exam.scores.columns
     low, high = np.fmin.reduce(points, initial=np.nan), np.fmax.reduce(points, initial=np.nan)
     varying = np.flatnonzero(high > low)
     if len(varying) < 2 or len(points) < _FEWEST_STUDENTS:
@@ -91,8 +92,7 @@ def fit_irt(exam: Any, model: str = "glnm") -> IrtFit:
 def _fit_present(family: type[Model], scores: Scores) -> Estimate:
     """Fit the students who have a score; the others get what the model says of a stranger."""
     points = scores.points
-    unsure = np.flatnonzero(np.isnan(points[:, 0]))
-    absent = unsure[np.isnan(points[unsure]).all(axis=1)]
+    absent = absent_students(points)
     if not len(absent):
         return family.fit(scores)
     estimate = family.fit(scores._replace(points=np.delete(points, absent, axis=0)))

@@ -13,7 +13,7 @@ from scipy.special import logit, ndtr, ndtri
 
 from examlens.arrays import Floats, squeeze
 from examlens.ascent import Derivatives, Solver
-from examlens.irt.categorical import CategoricalModel
+from examlens.irt.categorical import ThresholdModel
 from examlens.irt.levels import Levels
 from examlens.irt.marginal import Terms
 from examlens.irt.model import Estimate, Scores
@@ -34,7 +34,7 @@ _FAR = 37.0
 
 
 @dataclass(frozen=True, eq=False)
-class Glnm(CategoricalModel):
+class Glnm(ThresholdModel):
     """An intercept is Φ⁻¹ of the share of scores below its level; a lowest level's stays 0."""
 
     name = "glnm"
@@ -70,7 +70,7 @@ class Glnm(CategoricalModel):
         deviates = self.intercepts[upper]
         return {"share_below": ndtr(deviates), "threshold": deviates / loadings}
 
-    def terms(self, parameters: Floats, nodes: Floats) -> Terms:
+    def level_terms(self, parameters: Floats, nodes: Floats) -> Terms:
         levels = self.levels
         slopes = parameters[levels.question]
         scale = np.sqrt(1 + slopes * slopes)
@@ -103,7 +103,7 @@ class Glnm(CategoricalModel):
 
             return gradient, curvature
 
-        return Terms(np.log(table), derivatives, penalty)
+        return Terms(np.log(table), derivatives, penalty=penalty)
 
 
 def _slope_prior(slopes: Floats) -> tuple[float, Floats, float]:

@@ -10,10 +10,12 @@ import numpy as np
 from examlens.arrays import Floats
 from examlens.ascent import Derivatives, Solver, with_expansion
 from examlens.irt.categorical import CategoricalModel
+from examlens.irt.levels import Codes
 from examlens.irt.marginal import Terms
 from examlens.irt.model import Estimate, Scores
+from examlens.irt.quadrature import SAFE_EXPONENT
+from examlens.irt.start import Answers
 
-_SAFE_EXPONENT = 600
 _DEGREE = 5
 
 
@@ -50,33 +52,50 @@ class Gpcm(CategoricalModel):
         """Ranks counted from the middle, which halves the largest exponent."""
         return self.levels.ranks - (self.sizes[self.levels.question] - 1) / 2
 
-    def terms(self, parameters: Floats, nodes: Floats) -> Terms:
+    def statistics(self, answers: Answers, codes: Codes) -> Floats:
+        """Ranks are sufficient, beside which questions were answered: on complete data, all."""
+        answered = np.ones((len(codes), 1)) if answers.complete else codes < len(self.values)
+        return np.concatenate([np.append(self._ranks, 0).take(codes), answered], axis=1)
+
+    def _logits(self, parameters: Floats, nodes: Floats) -> tuple[Floats, Floats | float]:
+        """Levels x nodes, and what was taken from each question's to keep them in range."""
+        count = len(self.sizes)
+        logits = (parameters[self.levels.question] * self._ranks)[:, None] * nodes
+        logits += parameters[count:, None]
+        if np.abs(logits).max() < SAFE_EXPONENT:
+            return logits, 0.0
+        peaks = np.maximum.reduceat(logits, self.levels.starts)
+        return logits - peaks.repeat(self.sizes, axis=0), peaks
+
+    def log_table(self, parameters: Floats, abilities: Floats) -> Floats:
+        logits, _ = self._logits(parameters, abilities)
+        return logits - np.log(self.levels.total(np.exp(logits))).repeat(self.sizes, axis=0)
+
+    def terms(self, parameters: Floats, nodes: Floats, answers: Answers) -> Terms:
         levels, count = self.levels, len(self.sizes)
         slopes, intercepts = parameters[:count], parameters[count:]
-        lines = np.array([slopes[levels.question] * self._ranks, intercepts])
-        basis = np.array([nodes, np.ones(len(nodes))])
-        logits = lines.T @ basis
-        if np.abs(lines).max() * (1 + np.abs(nodes).max()) > _SAFE_EXPONENT:
-            logits -= np.maximum.reduceat(logits, levels.starts).repeat(self.sizes, axis=0)
-        odds = np.exp(logits)
-        sums = levels.total(odds)
-        logits -= np.log(sums).repeat(self.sizes, axis=0)
+        logits, peaks = self._logits(parameters, nodes)
+        odds = np.exp(logits, out=logits)
+        normalisers = levels.total(odds)
+        logs = -peaks - np.log(normalisers)
+        by_question = logs.sum(axis=0, keepdims=True) if answers.complete else logs
 
-        def derivatives(counts: Floats) -> Derivatives:
-            present = levels.total(counts)
-            fitted = odds * (present / sums).repeat(self.sizes, axis=0)
-            by_ability, by_level = basis @ (counts - fitted).T
-            gradient = np.concatenate([levels.total(by_ability * self._ranks), by_level])
+        def derivatives(sums: Floats) -> Derivatives:
+            present = sums[count:]
+            fitted = odds * (present / normalisers).repeat(self.sizes, axis=0)
+            by_slope = sums[:count] @ nodes - levels.total(fitted @ nodes * self._ranks)
+            gradient = np.concatenate([by_slope, answers.counts - fitted.sum(axis=1)])
 
             def curvature() -> Solver:
-                shift = np.concatenate([np.zeros(count), lines[0]])
+                shift = np.concatenate([np.zeros(count), slopes[levels.question] * self._ranks])
                 stretch = np.concatenate([slopes, np.zeros(len(levels))])
-                solve = self._solver(fitted, present, nodes, basis[1] @ counts.T)
-                return with_expansion(solve, shift, stretch, present.sum(axis=1).max())
+                solve = self._solver(fitted, present, nodes, answers.counts)
+                return with_expansion(solve, shift, stretch, len(answers.codes))
 
             return gradient, curvature
 
-        return Terms(logits, derivatives)
+        table = np.concatenate([slopes[:, None] * nodes, by_question])
+        return Terms(table, derivatives, constant=answers.counts @ intercepts)
 
     def _solver(self, fitted: Floats, present: Floats, nodes: Floats, observed: Floats) -> Solver:
         """Invert the complete-data information in time linear in the number of levels.
@@ -87,14 +106,16 @@ class Gpcm(CategoricalModel):
         levels, count, ranks = self.levels, len(self.sizes), self._ranks
         basis = np.empty((len(nodes), _DEGREE + 1))
         basis[:, 0] = nodes
-        basis[:, 1:] = np.tanh(nodes / 3)[:, None] ** np.arange(1, _DEGREE + 1)
+        basis[:, 1:] = np.tanh(nodes / 3)[:, None]
+        np.multiply.accumulate(basis[:, 1:], axis=1, out=basis[:, 1:])
         # A level expected far less often than it occurs would otherwise leap past its optimum.
         totals = np.maximum(fitted.sum(axis=1), observed)
         sums = fitted @ basis
         sums[:, 0] *= ranks
         means = sums / totals[:, None]
         products = (basis[:, :, None] * basis[:, None, :]).reshape(len(nodes), -1)
-        scatter = (present @ products).reshape(count, _DEGREE + 1, -1)
+        scatter = np.empty((count, _DEGREE + 1, _DEGREE + 1))
+        scatter.reshape(count, -1)[:] = present @ products
         cross = fitted @ (basis * nodes[:, None]) * ranks[:, None]
         cross[:, 0] *= ranks
         scatter[:, 0] = scatter[:, :, 0] = levels.total(cross)

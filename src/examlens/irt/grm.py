@@ -11,16 +11,16 @@ from scipy.special import logit, ndtri
 
 from examlens.arrays import Floats
 from examlens.ascent import Derivatives, Solver, with_expansion
-from examlens.irt.categorical import CategoricalModel
+from examlens.irt.categorical import ThresholdModel
 from examlens.irt.marginal import Terms
 from examlens.irt.model import Estimate, Scores
+from examlens.irt.quadrature import SAFE_EXPONENT
 
 _LOGITS_PER_PROBIT = 1.702
-_SAFE_EXPONENT = 600
 
 
 @dataclass(frozen=True, eq=False)
-class Grm(CategoricalModel):
+class Grm(ThresholdModel):
     """The intercept of a question's lowest level is unused, and stays 0."""
 
     name = "grm"
@@ -57,7 +57,7 @@ class Grm(CategoricalModel):
         above = np.append(below[1:], False)
         return below.astype(float), above.astype(float), np.where(below & above, 0, np.inf)
 
-    def terms(self, parameters: Floats, nodes: Floats) -> Terms | None:
+    def level_terms(self, parameters: Floats, nodes: Floats) -> Terms | None:
         levels, count = self.levels, len(self.sizes)
         has_lower, has_upper, open_ended = self._places
         slopes, intercepts = parameters[:count], parameters[count:]
@@ -68,10 +68,10 @@ class Grm(CategoricalModel):
         # σ(u) − σ(v) = σ(u)·σ(−v)·(1 − exp(v − u)), which loses no digits in either tail.
         # A lowest level has u = +∞, and a highest level has no factor σ(−v).
         lines = np.array([slopes[levels.question], intercepts]) * has_lower
-        lines[1] += _SAFE_EXPONENT * (1 - has_lower)
+        lines[1] += SAFE_EXPONENT * (1 - has_lower)
         basis = np.array([nodes, np.ones(len(nodes))])
         exponents = lines.T @ -basis
-        odds = np.exp(np.minimum(exponents, _SAFE_EXPONENT, out=exponents))
+        odds = np.exp(np.minimum(exponents, SAFE_EXPONENT, out=exponents))
         log_reach = np.log1p(odds)
         widths = -np.expm1(-gaps)
         log_table = np.log(widths)[:, None] - log_reach

@@ -15,6 +15,7 @@ Codes = NDArray[np.int32]
 """Students x questions: positions in `Levels.values`; one past the last marks a missing cell."""
 
 _DENSE_CELLS = 20_000
+_FEW_LEVELS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Levels:
         first = np.empty(ordered.shape, dtype=bool)
         first[:, 0] = True
         np.greater(ordered[:, 1:], ordered[:, :-1], out=first[:, 1:])
-        return cls(ordered[first], np.count_nonzero(first, axis=1))
+        return cls(ordered[first], first.sum(axis=1))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -82,16 +83,33 @@ class Levels:
 
     def encode(self, points: Floats) -> Codes:
         """The nearest level to each score."""
-        codes = np.empty(points.shape[::-1], dtype=np.int32)
-        # Each question's cuts end in infinity, so that only NaN sorts beyond them.
         cuts = np.append((self.values[1:] + self.values[:-1]) / 2, np.inf)
         cuts[self.ends - 1] = np.inf
-        for row, column, span in zip(codes, points.T, self.spans, strict=True):
-            row[:] = cuts[span].searchsorted(column)
-        missing = codes == self.sizes.astype(np.int32)[:, None]
-        codes += self.starts.astype(np.int32)[:, None]
-        codes[missing] = len(self)
+        rows, most = np.ascontiguousarray(points.T), self.sizes.max()
+        if most <= _FEW_LEVELS:  # Then whole-array comparisons beat a binary search.
+            ranks = np.zeros(rows.shape, dtype=np.uint8)
+            for cut in cuts[np.minimum(self.starts + np.arange(most - 1)[:, None], self.ends - 1)]:
+                ranks += (rows > cut[:, None]).view(np.uint8)
+        else:
+            ranks = np.empty(rows.shape, dtype=np.int32)
+            for rank, row, span in zip(ranks, rows, self.spans, strict=True):
+                rank[:] = cuts[span].searchsorted(row)
+        codes: Codes = ranks + self.starts.astype(np.int32)[:, None]
+        np.putmask(codes, np.isnan(rows), len(self))
         return codes.T
+
+    def indicators(self, codes: Codes, *, dense: bool = False) -> Any:
+        """A students x levels matrix with a 1 for each answer."""
+        if dense:
+            table = np.zeros((len(codes), len(self) + 1))
+            table.ravel()[codes + np.arange(0, table.size, len(self) + 1)[:, None]] = 1
+            return table[:, :-1]
+        from scipy.sparse import csr_array
+
+        seen = codes < len(self)
+        bounds = np.zeros(len(codes) + 1, dtype=np.int32)
+        np.cumsum(seen.sum(axis=1), out=bounds[1:])
+        return csr_array((np.ones(bounds[-1]), codes[seen], bounds), shape=(len(codes), len(self)))
 
     def count(self, codes: Codes) -> Floats:
         """How many answers fall on each level."""

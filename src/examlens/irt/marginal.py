@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from functools import partial
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from examlens.arrays import Bools, Floats, Ints
 from examlens.ascent import Derivatives, Point, ascend
-from examlens.irt.levels import Levels
+from examlens.irt.levels import Codes
 from examlens.irt.quadrature import Quadrature
 from examlens.irt.start import Answers
 
@@ -27,28 +28,31 @@ _RESOLVED_INFORMATION = 100.0
 
 
 class Terms(NamedTuple):
-    """A model's share of one step."""
+    """A model's share of one step. A student's log-likelihood is linear in their statistics."""
 
-    log_table: Floats
-    """Levels x nodes: log probabilities."""
+    table: Floats
+    """Statistics x nodes: what each adds to the log-likelihood."""
     derivatives: Callable[[Floats], Derivatives]
-    """From expected counts to the objective's gradient and its complete-data curvature."""
+    """From the statistics' expected sums at each node to the objective's gradient and curvature."""
+    constant: float = 0.0
+    """The part of the class's log-likelihood that does not depend on ability."""
     penalty: float = 0.0
 
 
 class Categorical(Protocol):
-    @property
-    def levels(self) -> Levels: ...
+    def statistics(self, answers: Answers, codes: Codes) -> Any: ...
 
-    def terms(self, parameters: Floats, nodes: Floats) -> Terms | None: ...
+    def terms(self, parameters: Floats, nodes: Floats, answers: Answers) -> Terms | None: ...
+
+    def log_table(self, parameters: Floats, abilities: Floats) -> Floats: ...
 
 
 class Likelihood:
     """One exam's marginal likelihood, on a grid kept fine and wide enough for the parameters."""
 
     def __init__(self, model: Categorical, answers: Answers, nodes: Floats) -> None:
-        self.model, self.students = model, len(answers.codes)
-        self.quadrature = Quadrature(answers, nodes)
+        self.model, self.answers, self.students = model, answers, len(answers.codes)
+        self.quadrature = Quadrature(answers, partial(model.statistics, answers), nodes)
         self.exposure = answers.answered / self.students
         if not answers.complete:
             # The narrowest posterior belongs to the student who answered most.
@@ -56,12 +60,12 @@ class Likelihood:
             self.exposure = np.minimum(1, self.exposure * most / self.exposure.sum())
 
     def __call__(self, parameters: Floats) -> Point | None:
-        terms = self.model.terms(parameters, self.quadrature.nodes)
+        terms = self.model.terms(parameters, self.quadrature.nodes, self.answers)
         if terms is None:
             return None
-        self.loglik, self.counts = self.quadrature.expect(terms.log_table)
-        self.last, self.log_table = parameters, terms.log_table
-        return Point(parameters, self.loglik - terms.penalty, *terms.derivatives(self.counts))
+        loglik, sums = self.quadrature.expect(terms.table)
+        self.last, self.loglik = parameters, loglik + terms.constant
+        return Point(parameters, self.loglik - terms.penalty, *terms.derivatives(sums))
 
     def at(self, parameters: Floats) -> Point:
         """Evaluate at parameters that are known to be valid."""
@@ -71,18 +75,15 @@ class Likelihood:
 
     def maximise(self, start: Floats) -> tuple[Point, bool]:
         """Climb from `start`, and leave this object evaluated at the end point."""
-        terms = self.model.terms(start, self.quadrature.nodes)
-        assert terms is not None
-        self._regrid(self._needed_spacing(terms.log_table), usual_reach(self.students))
+        self._regrid(self._needed_spacing(start), usual_reach(self.students))
         tolerance = _TOLERANCE * max(1, self.students / 5000)
         point, converged = ascend(self, self.at(start), tolerance, self._revise)
         return (point if self.last is point.parameters else self.at(point.parameters)), converged
 
     def _revise(self, point: Point) -> Point:
-        nodes, needed = self.quadrature.nodes, self._needed_spacing(self.log_table)
+        nodes, needed = self.quadrature.nodes, self._needed_spacing(point.parameters)
         spacing, reach = nodes[1] - nodes[0], nodes[-1]
-        students_at_ends = self.counts[:, [0, -1]].sum() / self.exposure.sum()
-        if students_at_ends > _END_MASS and reach < _FARTHEST:
+        if self.quadrature.students_at_ends() > _END_MASS and reach < _FARTHEST:
             self._regrid(min(spacing, needed), reach + 1)
         elif spacing > needed * _SLACK and len(nodes) < self._most_nodes:
             self._regrid(needed / _SLACK, reach)
@@ -99,11 +100,12 @@ class Likelihood:
         spacing = max(min(spacing, _WIDEST_SPACING), reach / (self._most_nodes // 2))
         self.quadrature.use(grid(reach, spacing))
 
-    def _needed_spacing(self, log_table: Floats) -> float:
+    def _needed_spacing(self, parameters: Floats) -> float:
         """A little more than the standard deviation of the narrowest posterior."""
         nodes = self.quadrature.nodes
+        log_table = self.model.log_table(parameters, nodes)
         bend = log_table[:, 1:-1] * 2 - log_table[:, 2:] - log_table[:, :-2]
-        information = self.model.levels.total(np.exp(log_table[:, 1:-1]) * bend)
+        information = self.answers.levels.total(np.exp(log_table[:, 1:-1]) * bend)
         information /= (nodes[1] - nodes[0]) ** 2
         self.peaks, self.resolved = information.max(axis=1), _RESOLVED_INFORMATION
         if self.peaks.max() > self.resolved:
@@ -129,4 +131,4 @@ def usual_reach(students: int) -> float:
 
 def grid(reach: float, spacing: float = _WIDEST_SPACING) -> Floats:
     half = math.ceil(reach / spacing - 1e-9)
-    return np.linspace(-half * spacing, half * spacing, 2 * half + 1)
+    return np.arange(-half, half + 1, dtype=np.float64) * spacing

@@ -116,3 +116,10 @@ def chunks(rows: int, width: int) -> list[slice]:
     """Row ranges small enough that a table of this width stays in the processor's cache."""
     size = max(16, _CHUNK_CELLS // width)
     return [slice(start, start + size) for start in range(0, rows, size)]
+
+
+def absent_students(points: Floats) -> Ints:
+    """The rows that hold no score."""
+    unsure = np.isnan(points[:, 0]).nonzero()[0]
+    absent: Ints = unsure[np.isnan(points[unsure]).all(axis=1)]
+    return absent
