@@ -75,7 +75,8 @@ def csv_text(table: pd.DataFrame, *, index: bool = True) -> str:
     guarded = flat.apply(
         lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(guard)
     )
-    return guarded.rename(columns=guard).to_csv(index=False, lineterminator="\n")
+    text: str = guarded.rename(columns=guard).to_csv(index=False, lineterminator="\n")
+    return text
 
 
 def plain(value: Any) -> Any:

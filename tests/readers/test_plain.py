@@ -288,3 +288,16 @@ def test_questions_are_chosen_from_raw_answers_too():
     exam = el.read(source, key={"Q1": "A", "Q2": "B", "Q3": "C"}, questions="Q1,Q3")
     assert exam.scores.columns.tolist() == ["Q1", "Q3"]
     assert exam.totals.tolist() == [2, 2, 0]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_file_parsed_in_parts_keeps_its_rows_and_their_numbers(end, monkeypatch):
+    monkeypatch.setattr("examlens.readers.delimited._PART_CHARACTERS", 50_000)
+    rows = ["student,Q1,Q2", *(f"s{i},{i % 7},{i % 5}.5" for i in range(30_000))]
+    rows.insert(15_000, "")
+    exam = read(end.join(rows))
+    assert exam.scores.index.tolist() == [f"s{i}" for i in range(30_000)]
+    assert exam.totals.tolist() == [i % 7 + i % 5 + 0.5 for i in range(30_000)]
+    rows[25_000] = "late,3,oops"
+    with pytest.raises(el.InputError, match="row 25001, column 'Q2'"):
+        read(end.join(rows))

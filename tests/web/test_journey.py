@@ -169,8 +169,9 @@ def test_dropping_an_unpacked_export(page, tmp_path):
 
 
 def test_by_keyboard_alone(page):
-    tab_to(page, page.locator("input[type=file]"))
+    # Listening starts first: a key pressed at once could beat the browser's interception.
     with page.expect_file_chooser() as chooser:
+        tab_to(page, page.locator("input[type=file]"))
         page.keyboard.press("Space")
     with page.expect_navigation():
         chooser.value.set_files(SAMPLES / "gradescope_grades.csv")

@@ -10,6 +10,8 @@ from examlens.arrays import Floats
 from examlens.factor import MOST_CORRELATION, SAMPLE, rough_loadings
 from examlens.irt.levels import Codes, Levels
 
+_LEAST_CORRELATION = 0.15
+
 
 @dataclass(frozen=True, eq=False)
 class Answers:
@@ -53,7 +55,9 @@ class Answers:
         """Each question's correlation with ability, on the scale of its ranks."""
         sample = self.codes[:: 1 + len(self.codes) // SAMPLE]
         seen = None if self.complete else (sample < len(self.levels)).astype(float)
-        return rough_loadings(np.append(self.standard_ranks, 0)[sample], seen)
+        rough = rough_loadings(np.append(self.standard_ranks, 0)[sample], seen)
+        # Slopes that are all 0 are a saddle point, which the fit would never leave.
+        return np.copysign(np.maximum(np.abs(rough), _LEAST_CORRELATION), rough)
 
     def probit_slopes(self, below: Floats) -> Floats:
         """Slopes of a normal variable that is cut into levels where `below` of it lies under."""

@@ -18,6 +18,7 @@ from examlens.arrays import Bools, Ints
 
 Texts = NDArray[np.object_]
 
+_PROBE = 500
 _GUARDED = ("'=", "'+", "'-", "'@", "'\t", "'\r")
 _BARE = re.compile(r"[\w.@/,-]*", re.ASCII)
 _TAG = re.compile(r"</?(p|div|br|li|ul|ol|pre|img|table|tbody|tr|td|th|h\d)(\s[^<>]*|/)?>", re.I)
@@ -58,6 +59,8 @@ class Column:
     @cached_property
     def encoded(self) -> tuple[Ints, list[str]]:
         """Each cell's position in a list of texts, and that list."""
+        if len(set(self.cells[:_PROBE])) == _PROBE and _are_bare(ids := self.cells.tolist()):
+            return np.arange(len(ids)), ids  # Grouping a column of ids would save nothing.
         codes, distinct = pd.factorize(self.cells)
         words = distinct.tolist()
         if not _are_bare(words):
@@ -92,8 +95,11 @@ class Column:
 
     def mentions(self, *parts: str) -> bool:
         """Whether any cell contains one of these lower-case parts, in any case."""
-        everything = "\n".join(self.encoded[1]).lower()
-        return any(part in everything for part in parts)
+        return any(part in self._everything for part in parts)
+
+    @cached_property
+    def _everything(self) -> str:
+        return "\n".join(self.encoded[1]).lower()
 
     def among(self, *words: str) -> Bools:
         """Which cells hold one of these lower-case words, in any case."""

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import csv
 import io
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import islice
+from functools import partial
+from itertools import islice, pairwise
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from examlens.columns import header_role
@@ -19,6 +23,7 @@ from examlens.readers.numbers import decimal_mark, is_number
 
 _DELIMITERS = "\t;,|"
 _SAMPLE_ROWS = 60
+_PART_CHARACTERS = 2_000_000
 _CELL_CHARACTERS = 10_000_000
 _LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+|\Z")
 
@@ -97,27 +102,37 @@ def bulk_columns(
         else object
         for j in range(width)
     }
-    file, start = (
-        io.BytesIO(text.encode()),
-        len(text[: _offset(text, delimiter, header_row)].encode()),
+    parse = partial(
+        pd.read_csv,
+        sep=delimiter,
+        decimal="." if mark == delimiter else mark,
+        names=range(width),
+        keep_default_na=False,
+        na_values=[""],
+        skip_blank_lines=False,
+        skipinitialspace='"' in text,  # Slow, and needed only before a quotation.
     )
+    parts = _parts(text, _offset(text, delimiter, header_row))
+
+    def columns_of(part: slice, dtype: Any) -> list[Any]:
+        frame = parse(io.BytesIO(text[part].encode()), dtype=dtype)
+        if not isinstance(frame.index, pd.RangeIndex):
+            raise ValueError("a row is wider than the others")
+        return [column.to_numpy() for _, column in frame.items()]
+
     for dtype in (kinds, object):  # Text further down a column of numbers costs a second pass.
-        file.seek(start)
-        with suppress(ValueError):
-            frame = pd.read_csv(
-                file,
-                sep=delimiter,
-                decimal="." if mark == delimiter else mark,
-                names=range(width),
-                dtype=dtype,
-                keep_default_na=False,
-                na_values=[""],
-                skip_blank_lines=False,
-                skipinitialspace='"' in text,  # Slow, and needed only before a quotation.
-            )
-            if isinstance(frame.index, pd.RangeIndex):
-                return [column.to_numpy() for _, column in frame.items()]
+        with suppress(ValueError), ThreadPoolExecutor(os.cpu_count()) as threads:
+            parsed = threads.map(partial(columns_of, dtype=dtype), parts)
+            return [np.concatenate(pieces) for pieces in zip(*parsed, strict=True)]
     return None
+
+
+def _parts(text: str, start: int) -> list[slice]:
+    """Runs of whole rows to parse side by side; one, where a quoted cell may span lines."""
+    if text.find('"', start) >= 0:
+        return [slice(start, None)]
+    ends = {text.find("\n", near) + 1 for near in range(start, len(text), _PART_CHARACTERS)[1:]}
+    return [slice(*span) for span in pairwise(sorted(ends - {0} | {start, len(text)}))]
 
 
 def _offset(text: str, delimiter: str, rows: int) -> int:

@@ -101,9 +101,9 @@ def _choose_papers(draft: Draft, attempt: str) -> Ints:
     people = draft.people
     usable = np.flatnonzero(draft.skip == "")
     ids = people.ids[usable]
-    student = pd.factorize(ids if all(ids) else np.where(ids == "", usable, ids))[0]
     kept = usable
-    if len(usable) and student.max() + 1 < len(usable):
+    if len(set(ids)) < len(ids):
+        student = pd.factorize(np.where(ids == "", usable, ids))[0]
         sequence = usable if draft.sequence is None else np.nan_to_num(draft.sequence[usable])
         ranks: list[Any] = [-usable, -sequence] if attempt == "first" else [usable, sequence]
         if attempt == "best":

@@ -140,7 +140,7 @@ def _write_numbers(sheet: Any, column: int, values: pd.Series, styles: Mapping[s
     style = styles[f"{0:.{digits}f}"]
     for row, number in zip((rows + 1).tolist(), known.tolist(), strict=True):
         sheet.write_number(row, column, number, style)
-    for row in np.flatnonzero(np.isinf(numbers)):
+    for row in np.flatnonzero(np.isinf(numbers)).tolist():
         sheet.write_string(row + 1, column, str(numbers[row]))
     return min(len(f"{-np.abs(known).max(initial=0):.{digits}f}"), _WIDEST)
 
