@@ -54,6 +54,12 @@ def listing(names: Iterable[Any], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def shorten(text: str) -> str:
+    """Text on one line, short enough for a message."""
+    line = " ".join(text[:200].split())
+    return line if len(line) <= 60 else f"{line[:59]}…"
+
+
 def label(name: Any) -> str:
     """A column or table name of ours as a heading: "base_rate" becomes "Base rate"."""
     words = str(name).replace("_", " ")

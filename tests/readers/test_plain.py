@@ -217,7 +217,7 @@ def test_sheets():
     exam = el.read(workbook(Notes=[["Graded on Monday"]], Scores=rows))
     assert exam.scores.to_dict("index") == {"s1": {"Q1": 1.5, "Q2": 2.5}, "7": {"Q1": 0, "Q2": 1}}
     book = workbook(Midterm=rows, Final=rows[:2])
-    with pytest.raises(el.InputError, match=r"Midterm, Final.*--sheet"):
+    with pytest.raises(el.InputError, match=r"Midterm and Final.*--sheet"):
         el.read(book)
     assert len(el.read(book, sheet="final").scores) == len(el.read(book, sheet=2).scores) == 1
 

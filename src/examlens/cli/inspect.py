@@ -19,7 +19,7 @@ def inspect(exam: Exam, as_json: Json = False) -> None:
     import pandas as pd
 
     from examlens.cli.render import show
-    from examlens.readers.table import listing
+    from examlens.formatting import listing
 
     held = {
         "answers": exam.answers,

@@ -16,7 +16,7 @@ from examlens.errors import InputError
 from examlens.exam import Exam
 from examlens.formatting import listing
 from examlens.formatting import points as shown
-from examlens.readers.options import Names
+from examlens.names import Names
 
 
 def with_maxima(exam: Exam, given: float | Mapping[Any, float] | None) -> Exam:

@@ -11,6 +11,8 @@ import pandas as pd
 
 from examlens.errors import InputError
 from examlens.exam import Note
+from examlens.formatting import listing
+from examlens.names import Names
 from examlens.readers.draft import Draft
 from examlens.readers.layouts import (
     gradescope_evaluations,
@@ -20,8 +22,6 @@ from examlens.readers.layouts import (
 )
 from examlens.readers.long import group_numbers, occurrence
 from examlens.readers.merge import merge
-from examlens.readers.options import Names
-from examlens.readers.table import listing
 
 _VERSION = re.compile(r"(?:^|[_ -])version[_ -]?(.*?)(?:_scores)?$", re.IGNORECASE)
 

@@ -11,9 +11,10 @@ import pandas as pd
 
 from examlens.arrays import Bools, Floats
 from examlens.exam import Note
+from examlens.formatting import count, listing, shorten
 from examlens.readers.cells import Texts
 from examlens.readers.people import People
-from examlens.readers.table import Table, counted, listing
+from examlens.readers.table import Table
 
 
 @dataclass
@@ -73,8 +74,8 @@ class Draft:
     def note_columns(self, headers: Iterable[str], why: str) -> None:
         """Record columns that were left out."""
         if names := [header or "(no header)" for header in headers]:
-            self.note("columns", f"Left out {counted(len(names), 'column')} ({why}): "
-                      f"{listing(names, 30)}.")  # fmt: skip
+            self.note("columns", f"Left out {count(len(names), 'column')} ({why}): "
+                      f"{listing(map(shorten, names), 30)}.")  # fmt: skip
 
 
 def rows_note(rows: Iterable[int], why: str, students: Iterable[str] = (), file: str = "") -> Note:

@@ -11,10 +11,10 @@ from examlens.answers import splitter
 from examlens.arrays import Bools, Floats, Ints
 from examlens.errors import InputError
 from examlens.exam import Exam, Note, Rubric
+from examlens.formatting import count, listing, shorten
+from examlens.names import Names
 from examlens.readers.cells import Texts
 from examlens.readers.draft import Draft, numbered_repeats, rows_note
-from examlens.readers.options import Names
-from examlens.readers.table import counted, listing
 
 
 def finish(
@@ -138,7 +138,7 @@ def _label_students(draft: Draft, rows: Ints) -> list[str]:
     if anonymous.all():
         draft.note("ids", "The file has no ids, so students are labelled by name.")
     else:
-        text = f"{counted(anonymous.sum(), 'student')} had no id, and got a name or row as label."
+        text = f"{count(anonymous.sum(), 'student')} had no id, and got a name or row as label."
         draft.notes.append(Note("ids", text, tuple(unique[anonymous])))
     if (unique != labels).any():
         text = "Rows with the same name and no id are kept as different students."
@@ -151,20 +151,20 @@ def _note_gaps(draft: Draft, scores: pd.DataFrame, empty: pd.DataFrame | None, h
     if empty is not None and (cells := empty.to_numpy()).any():
         gaps = gaps & ~cells
         treated = "0" if how == "zero" else "missing, not as 0 (--blanks zero changes that)"
-        whose = counted(cells.any(axis=1).sum(), "student")
+        whose = count(cells.any(axis=1).sum(), "student")
         draft.note(
-            "blanks", f"{counted(cells.sum(), 'empty cell')}, of {whose}, counted as {treated}."
+            "blanks", f"{count(cells.sum(), 'empty cell')}, of {whose}, counted as {treated}."
         )
     if gaps.any():
         text = (
-            f"{counted(gaps.sum(), 'score')} not shown, not graded or excused, in "
+            f"{count(gaps.sum(), 'score')} not shown, not graded or excused, in "
             f"{_questions_with(gaps, scores)}, counted as missing."
         )
         draft.notes.append(Note("missing", text, _students_with(gaps, scores)))
 
 
 def _questions_with(cells: Bools, scores: pd.DataFrame) -> str:
-    return listing(scores.columns[np.flatnonzero(cells.any(axis=0))], 4)
+    return listing(map(shorten, scores.columns[np.flatnonzero(cells.any(axis=0))]), 4)
 
 
 def _students_with(cells: Bools, scores: pd.DataFrame) -> tuple[str, ...]:
@@ -187,7 +187,7 @@ def _check_maxima(exam: Exam) -> list[Note]:
     notes = []
     unknown = exam.max_points.isna()
     if unknown.any() and not exam.totals_only:
-        which = "" if unknown.all() else f" for {listing(unknown.index[unknown])}"
+        which = "" if unknown.all() else f" for {listing(map(shorten, unknown.index[unknown]))}"
         text = f"The file gives no maximum{which}; the highest score stands in where one is needed."
         notes.append(Note("maxima", text))
     for what, odd in (
@@ -196,7 +196,7 @@ def _check_maxima(exam: Exam) -> list[Note]:
     ):
         if odd.any():
             where = _questions_with(odd, exam.scores)
-            text = f"{counted(odd.sum(), 'score')} {what}, in {where}, kept unchanged."
+            text = f"{count(odd.sum(), 'score')} {what}, in {where}, kept unchanged."
             notes.append(Note("range", text, _students_with(odd, exam.scores)))
     return notes
 
@@ -216,7 +216,7 @@ def _check_totals(exam: Exam, rounding: float | None) -> list[Note]:
     if not differ.any():
         return []
     text = (
-        f"For {counted(differ.sum(), 'student')} the file's own total differs from the sum of the "
+        f"For {count(differ.sum(), 'student')} the file's own total differs from the sum of the "
         f"questions, by up to {difference[differ].max():.4g}. The sum is used; look for "
         "adjustments, penalties or a column that was left out."
     )

@@ -13,16 +13,18 @@ from examlens.answers import alternatives, looks_like_date, matches, normalise
 from examlens.columns import IDENTITY, Role, header_role
 from examlens.errors import InputError
 from examlens.exam import Note
+from examlens.formatting import count, listing
+from examlens.names import Names
 from examlens.readers.cells import Texts
 from examlens.readers.draft import Draft, drop_rows
 from examlens.readers.grid import Grid
 from examlens.readers.header import find_header
 from examlens.readers.keys import Entry
 from examlens.readers.margins import drop_repeated_headers, strip_margins
-from examlens.readers.options import Names, Options
+from examlens.readers.options import Options
 from examlens.readers.people import People
 from examlens.readers.plain import column_roles, people_of, title_notes
-from examlens.readers.table import Table, counted, listing
+from examlens.readers.table import Table
 
 _KEY_ROW = ("key", "answer key", "answerkey", "correct answer", "correct answers", "solution")
 _UNANSWERED = ("", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null")
@@ -75,7 +77,7 @@ def read(grid: Grid, options: Options, key: list[Entry] | None) -> Draft:
     draft.leave_out((answers == "").all(axis=1), "no answer at all")
     sat = answers[(answers != "").any(axis=1)]
     if blank := int((sat == "").sum()):
-        draft.note("answers", f"{counted(blank, 'empty answer')} scored 0.")
+        draft.note("answers", f"{count(blank, 'empty answer')} scored 0.")
     unkeyed = ("question", "text", "empty", "other", "derived", "total")
     others = (h for j, h in enumerate(table.header) if j not in places and roles[j] in unkeyed)
     draft.note_columns(others, "not in the key")
@@ -172,6 +174,6 @@ def _note_equal_fractions(draft: Draft) -> None:
     if total := sum(counts.values()):
         draft.note(
             "answers",
-            f"{counted(total, 'answer')} equal the key in value but not in form, and scored 0 "
+            f"{count(total, 'answer')} equal the key in value but not in form, and scored 0 "
             f"({listing(q for q in counts if counts[q])}). A key like 2/4|1/2 takes both.",
         )

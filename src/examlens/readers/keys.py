@@ -11,10 +11,10 @@ import pandas as pd
 
 from examlens.columns import fold, header_role
 from examlens.errors import InputError
+from examlens.formatting import listing, shorten
 from examlens.readers.cells import cell_text
 from examlens.readers.numbers import parse_either
 from examlens.readers.side import read_table
-from examlens.readers.table import listing
 
 _QUESTION = ("question", "item", "q", "question number", "question id", "questions", "number", "no")
 _KEY = ("key", "correct answer", "right answer", "answer key", "correct", "answer", "solution")
@@ -67,7 +67,7 @@ def _entries(table: pd.DataFrame) -> list[Entry]:
             table = pd.concat([pd.DataFrame([[question, key]], [1], table.columns), table])
     if key is None or question is None:
         raise InputError(
-            f"{name} is not a key: its columns are {listing(table.columns)}. "
+            f"{name} is not a key: its columns are {listing(map(shorten, table.columns))}. "
             "Give it the columns question and key."
         )
     entries = []

@@ -1,15 +1,8 @@
-"""The choices that settle how a file is read, and matching the names that users type."""
+"""The choices that settle how a file is read."""
 
 from __future__ import annotations
 
-import difflib
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
-
-from examlens.errors import InputError
-from examlens.readers.table import listing
 
 
 @dataclass(frozen=True)
@@ -21,58 +14,3 @@ class Options:
     decimal: str | None = None
     keyed: bool = False
     """A key was given, so cells may hold answers."""
-
-
-def question_number(name: str) -> str | None:
-    """The number in `3`, `Q3`, `Q. 3`, `Question 3` or `3: Ramp`."""
-    found = re.fullmatch(
-        r"(?:q|question|item|response)?[. _]*0*(\d+(?:\.\d+)*[a-z]?)(?::.*)?",
-        name.strip().casefold(),
-        re.DOTALL,
-    )
-    return found[1] if found else None
-
-
-class Names:
-    """Looks up a column as a person would name it: in any case, or by its question number."""
-
-    def __init__(self, names: Sequence[str], place: str) -> None:
-        self._names, self._place = list(names), place
-        numbers: dict[str | None, list[int]] = {}
-        for j, name in enumerate(names):
-            numbers.setdefault(question_number(name), []).append(j)
-        self._by_number = {n: found[0] for n, found in numbers.items() if n and len(found) == 1}
-        self._by_name = {_loose(name): j for j, name in reversed(list(enumerate(names)))}
-        self._by_name |= {name: j for j, name in reversed(list(enumerate(names)))}
-
-    def find(self, name: str) -> int | None:
-        """The position of a name, if it is there."""
-        found = self._by_name.get(name, self._by_name.get(_loose(name)))
-        return self._by_number.get(question_number(name) or "") if found is None else found
-
-    def require(self, name: str, asker: str) -> int:
-        """The position of a name, or an error with the nearest match."""
-        if (found := self.find(name)) is not None:
-            return found
-        near = difflib.get_close_matches(name, self._names, 1)
-        advice = f"Did you mean {near[0]!r}?" if near else f"Use one of: {listing(self._names)}."
-        raise InputError(f"{asker} names {name!r}, which is not in {self._place}. {advice}")
-
-    def select(self, wanted: Sequence[str]) -> list[int]:
-        """The positions of names, comma-separated lists, `Q1..Q5` ranges and `Quiz*` patterns."""
-        return sorted({j for entry in wanted for j in self._expand(entry.strip())})
-
-    def _expand(self, entry: str) -> list[int]:
-        if (found := self.find(entry)) is not None:
-            return [found]
-        if "," in entry:
-            return self.select([part for part in entry.split(",") if part.strip()])
-        if entry.count("..") == 1:
-            ends = sorted(self.require(end.strip(), "--questions") for end in entry.split(".."))
-            return list(range(ends[0], ends[1] + 1))
-        fits = [j for j, name in enumerate(self._names) if fnmatchcase(_loose(name), _loose(entry))]
-        return fits or [self.require(entry, "--questions")]
-
-
-def _loose(name: str) -> str:
-    return " ".join(name.casefold().split())

@@ -10,9 +10,10 @@ import numpy as np
 
 from examlens.arrays import Bools
 from examlens.columns import IDENTITY, Role, header_role
+from examlens.names import Names
 from examlens.readers.cells import Texts
 from examlens.readers.numbers import is_number
-from examlens.readers.options import Names, Options
+from examlens.readers.options import Options
 from examlens.readers.table import Table
 
 _ROSTER: tuple[Role, ...] = ("name", "email", "sid", "section", "version")

@@ -19,15 +19,17 @@ from examlens.columns import (
 )
 from examlens.errors import InputError
 from examlens.exam import Note
+from examlens.formatting import listing, shorten
+from examlens.names import Names
 from examlens.readers.cells import Column
 from examlens.readers.draft import Draft
 from examlens.readers.grid import Grid
 from examlens.readers.header import find_header, is_data
 from examlens.readers.margins import is_maxima_label, strip_margins
 from examlens.readers.numbers import is_text, parse_either
-from examlens.readers.options import Names, Options
+from examlens.readers.options import Options
 from examlens.readers.people import People, identify
-from examlens.readers.table import Table, listing
+from examlens.readers.table import Table
 
 LAYOUTS = ("table", "totals")
 
@@ -188,8 +190,9 @@ def _question_places(
             return found
         if role != "question" and found:
             return [next((j for j in found if "total" in table.labels[j]), found[0])]
+    headers = listing(map(shorten, table.header))
     raise InputError(
-        f"{table.name} has no column of scores (its columns are {listing(table.header)}). "
+        f"{table.name} has no column of scores (its columns are {headers}). "
         "If the cells are answers, give the right ones with --key; "
         "otherwise export the points, or name their columns with --questions."
     )

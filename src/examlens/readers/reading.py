@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from examlens.errors import InputError, LimitError
 from examlens.exam import Exam, Note
+from examlens.formatting import listing
 from examlens.readers import keyed, plain
 from examlens.readers.combine import combine
 from examlens.readers.draft import Draft, numbered_repeats
@@ -23,7 +24,7 @@ from examlens.readers.margins import strip_margins
 from examlens.readers.numbers import is_number
 from examlens.readers.options import Options
 from examlens.readers.source import Source, list_folder, load, unpack
-from examlens.readers.table import Header, listing
+from examlens.readers.table import Header
 from examlens.readers.version_map import settle_versions
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".zip")

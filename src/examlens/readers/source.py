@@ -54,13 +54,13 @@ def unpack(source: Source) -> list[Source]:
         return [
             Source(f"{source.name}/{member.filename}", read_member(archive, member))
             for member in archive.infolist()
-            if not member.is_dir() and not _is_clutter(member.filename)
+            if not member.is_dir() and not is_clutter(member.filename)
         ]
 
 
 def list_folder(folder: Path) -> list[Path]:
     """The files of an archive that the browser has already unpacked."""
-    files = [path for path in folder.iterdir() if path.is_file() and not _is_clutter(path.name)]
+    files = [path for path in folder.iterdir() if path.is_file() and not is_clutter(path.name)]
     limits.require(str(folder), len(files), limits.ARCHIVE_MEMBERS, "files")
     size = sum(path.stat().st_size for path in files)
     limits.require(str(folder), size, limits.UNPACKED_BYTES, "bytes")
@@ -102,7 +102,8 @@ def _from_disk(path: Path) -> Source:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
 
 
-def _is_clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
+    """Whether a file is one that an operating system or a spreadsheet leaves lying about."""
     path = PurePosixPath(name)
     hidden = path.name.startswith((".", "~$")) or "__MACOSX" in path.parts
     return hidden or path.name.lower() in ("thumbs.db", "desktop.ini")

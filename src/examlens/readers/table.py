@@ -13,6 +13,7 @@ import numpy as np
 from examlens.arrays import Bools, Floats, Ints
 from examlens.columns import fold
 from examlens.errors import InputError
+from examlens.formatting import shorten
 from examlens.frames import LARGEST_SCORE
 from examlens.readers import numbers
 from examlens.readers.cells import Column, Texts
@@ -165,21 +166,3 @@ class Table(Header):
                 position,
                 "could be thousands or a decimal. Give --decimal point or --decimal comma.",
             )
-
-
-def shorten(text: str) -> str:
-    """Text on one line, short enough for a message."""
-    line = " ".join(text[:200].split())
-    return line if len(line) <= 60 else f"{line[:59]}…"
-
-
-def listing(items: Iterable[object], most: int = 8) -> str:
-    """The first few items, and how many more there are."""
-    items = list(items)
-    shown = ", ".join(shorten(str(item)) for item in items[:most])
-    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 row` or `2 rows`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

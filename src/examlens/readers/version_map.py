@@ -7,9 +7,9 @@ from typing import Any
 
 from examlens.errors import InputError
 from examlens.exam import Exam, Note
-from examlens.readers.options import Names
+from examlens.formatting import listing
+from examlens.names import Names
 from examlens.readers.side import read_table
-from examlens.readers.table import listing
 
 
 def settle_versions(exam: Exam, versions: Any) -> Exam:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from examlens.errors import InputError, OutputError
 from examlens.files import PathLike, check_outputs
-from examlens.readers.source import _is_clutter as is_clutter
+from examlens.readers.source import is_clutter
 from examlens.study.outputs import CHECKPOINT, OUTPUTS
 
 _NOT_TABLES = re.compile(

@@ -10,11 +10,12 @@ import pandas as pd
 
 from examlens.arrays import Floats
 from examlens.errors import InputError
+from examlens.formatting import count
 from examlens.readers.draft import Draft, numbered_repeats
 from examlens.readers.numbers import is_number, parse_either
 from examlens.readers.options import Options
 from examlens.readers.people import identify
-from examlens.readers.table import Header, Table, counted
+from examlens.readers.table import Header, Table
 
 LAYOUT = "Gradescope evaluations"
 
@@ -32,15 +33,15 @@ def read(table: Table, options: Options) -> Draft:
     last = max(j for j, label in enumerate(table.labels) if label == table.labels[last])
     stated = [parse_either(cell) for cell in _footer(table, "point values") if is_number(cell)]
     method = "".join(_footer(table, *_METHOD)[:1]).lower()
-    count = max(0, last - first)
-    if len(stated) != count + 1 or method not in ("positive", "negative"):
+    width = max(0, last - first)
+    if len(stated) != width + 1 or method not in ("positive", "negative"):
         raise InputError(
             f"{table.name}: the rows Point Values and Scoring Method are missing or do not fit its "
-            f"{counted(count, 'rubric item')}, so the file may be cut short. Export it again."
+            f"{count(width, 'rubric item')}, so the file may be cut short. Export it again."
         )
     table = table.take(~table.at(0).among("point values", "rubric numbers", *_METHOD))
     scores = table.number(table.require("score"))
-    ticks = np.empty((len(table), count))
+    ticks = np.empty((len(table), width))
     for k, j in enumerate(range(first, last)):
         ticks[:, k] = table.at(j).among(*_TICKED)
         table.refuse(~table.at(j).among(*_TICKED, *_UNTICKED), j, "is not true or false. Fix it.")

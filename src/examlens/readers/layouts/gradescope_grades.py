@@ -8,11 +8,12 @@ import numpy as np
 
 from examlens.columns import header_role
 from examlens.exam import Note
+from examlens.formatting import count
 from examlens.readers.draft import Draft
 from examlens.readers.numbers import parse_either
 from examlens.readers.options import Options
 from examlens.readers.people import identify
-from examlens.readers.table import Header, Table, counted
+from examlens.readers.table import Header, Table
 
 LAYOUT = "Gradescope grades"
 
@@ -59,7 +60,7 @@ def note_ungraded(draft: Draft, table: Table) -> None:
     hidden = table.column("status").among("ungraded") & ~np.isnan(draft.scores).any(axis=1)
     if hidden.any():
         text = (
-            f"{counted(hidden.sum(), 'paper')} marked Ungraded but with no empty score: a 0 there "
+            f"{count(hidden.sum(), 'paper')} marked Ungraded but with no empty score: a 0 there "
             "may be a question that is still open. Finish grading and export again."
         )
         draft.notes.append(Note("ungraded", text, tuple(draft.people.labels[hidden])))

@@ -7,11 +7,12 @@ import pandas as pd
 
 from examlens.columns import IDENTITY, header_role
 from examlens.errors import InputError
+from examlens.formatting import count
 from examlens.readers.draft import Draft
 from examlens.readers.long import Pivot, group_numbers
 from examlens.readers.options import Options
 from examlens.readers.people import identify
-from examlens.readers.table import Header, Table, counted
+from examlens.readers.table import Header, Table
 
 LAYOUT = "long table"
 
@@ -54,5 +55,5 @@ def read(table: Table, options: Options) -> Draft:
     )
     if repeats:
         rule = "the last is used" if table.find("rater") is None else "the raters' mean is used"
-        draft.note("repeats", f"{counted(repeats, 'row')} repeat a student and question; {rule}.")
+        draft.note("repeats", f"{count(repeats, 'row')} repeat a student and question; {rule}.")
     return draft

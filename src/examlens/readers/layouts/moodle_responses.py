@@ -10,10 +10,11 @@ import pandas as pd
 
 from examlens.answers import splitter
 from examlens.errors import InputError
+from examlens.formatting import listing
 from examlens.readers.draft import Draft
 from examlens.readers.layouts.moodle import attempts, total_column
 from examlens.readers.options import Options
-from examlens.readers.table import Header, Table, listing
+from examlens.readers.table import Header, Table
 
 LAYOUT = "Moodle responses"
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from examlens.columns import Role
 from examlens.errors import InputError
+from examlens.formatting import listing
 from examlens.readers.draft import Draft
 from examlens.readers.long import Pivot, group_numbers, occurrence
 from examlens.readers.options import Options
 from examlens.readers.people import identify
-from examlens.readers.table import Header, Table, listing
+from examlens.readers.table import Header, Table
 
 LAYOUT = "PrairieLearn"
 
