@@ -23,6 +23,9 @@ _MOST_STEPS = 500
 _SMALLEST_STEP = 1e-7
 _REVISE_EVERY = 8
 _LARGE_GAIN = 5.0
+_PLAIN_STEPS = 3
+_LONGEST_MOVE = 2.0
+_MOST_STRIDES = 5
 
 
 class Point(NamedTuple):
@@ -75,33 +78,42 @@ def ascend(
     point: Point,
     tolerance: float,
     revise: Callable[[Point], Point] = lambda point: point,
+    *,
+    rugged: bool = False,
 ) -> tuple[Point, bool]:
     """Climb until a further step promises less than `tolerance`; say whether that was reached.
 
     `revise` may make the objective more accurate, and then returns the point evaluated again.
+    `rugged` is for a likelihood with plateaus and several maxima. The climb then begins with EM's
+    own steps, so as to enter the same basin as EM, never leaps, and strides across what is flat.
     """
-    memory, solve = _Memory(len(point.parameters)), point.curvature()
+    memory, solve, risen = _Memory(len(point.parameters)), point.curvature(), math.inf
     for count in range(1, _MOST_STEPS):
         direction = memory.direction(point.gradient, solve)
         gain = float(direction @ point.gradient) / 2
-        if abs(gain) < tolerance:
+        if abs(gain) < tolerance and not (rugged and risen > 2 * tolerance):
             revised = revise(point)
             if revised is point:
                 return point, True
             point = revised
             continue
-        found = _search_line(objective, point, direction, gain, tolerance)
+        if rugged:
+            found = _stride(objective, point, direction, gain)
+        else:
+            found = _search_line(objective, point, direction, gain, tolerance)
         if found is None:
             if memory.count == 0:
-                break
+                return point, abs(gain) < tolerance
             memory.count, solve = 0, point.curvature()
             continue
-        memory.add(found.parameters - point.parameters, point.gradient - found.gradient)
+        if count >= _PLAIN_STEPS or not rugged:
+            memory.add(found.parameters - point.parameters, point.gradient - found.gradient)
+        risen = found.value - point.value
         # The curvature changes little once the parameters have almost stopped moving.
         if count % _REVISE_EVERY == 0:
             found = revise(found)
             solve = found.curvature()
-        elif found.value - point.value > _LARGE_GAIN:
+        elif rugged or risen > _LARGE_GAIN:
             solve = found.curvature()
         point = found
     return point, False
@@ -122,6 +134,20 @@ def _search_line(
             promised, loss = 2 * gain * length, point.value - trial.value
             length *= max(0.1, promised / (2 * (promised + loss)))
     return None
+
+
+def _stride(objective: Objective, point: Point, direction: Floats, gain: float) -> Point | None:
+    """A short step, lengthened while the slope has not begun to fall, where EM would crawl."""
+    length = _LONGEST_MOVE / max(float(np.abs(direction).max()), _LONGEST_MOVE)
+    found = _search_line(objective, point, length * direction, length * gain, 0)
+    for _ in range(_MOST_STRIDES):
+        if found is None or found.gradient @ direction < 0.9 * 2 * gain:
+            break
+        further = objective(point.parameters + 4 * (found.parameters - point.parameters))
+        if further is None or not further.value > found.value:
+            break
+        found = further
+    return found
 
 
 def with_expansion(solve: Solver, shift: Floats, stretch: Floats, students: int) -> Solver:

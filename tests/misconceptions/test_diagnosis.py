@@ -12,8 +12,9 @@ from simulated_classes import ABILITIES, KINDS, simulate, skills_class
 from support import public_data
 
 import examlens as el
+from examlens import ascent
 from examlens.files import json_text
-from examlens.misconceptions import ascent, estimates
+from examlens.misconceptions import estimates
 from examlens.misconceptions.diagnosis import information_criteria
 
 MODELS = ["noisy-or", "full"]
@@ -143,12 +144,12 @@ def test_full_undoes_label_switching():
         if 0 in parents:
             table = layout.table(inverted, v)
             table[:] = table[:, np.arange(table.shape[1]) ^ 1]
-    assert model.evaluate(inverted[0]).loglik == pytest.approx(dx.loglik)
+    assert model.evaluate(inverted[0]).value == pytest.approx(dx.loglik)
     np.testing.assert_allclose(model.tables(model.orient(inverted[0])), dx.network.tables)
 
 
 def test_an_unfinished_fit_says_so(monkeypatch):
-    monkeypatch.setattr(ascent, "MOST_STEPS", 2)
+    monkeypatch.setattr(ascent, "_MOST_STEPS", 2)
     dx = el.diagnose(*skills_class(0, 128, 5, 21)[:2])
     assert not dx.converged
     assert any("did not converge" in note for note in dx.notes)

@@ -75,7 +75,7 @@ def assert_gradient(evaluate, parameters):
     parameters = parameters + 0.02 * rng.normal(size=len(parameters))
     gradient = evaluate(parameters).gradient
     for step in 1e-6 * rng.normal(size=(10, len(parameters))):
-        rise = evaluate(parameters + step).objective - evaluate(parameters - step).objective
+        rise = evaluate(parameters + step).value - evaluate(parameters - step).value
         assert rise / 2 == pytest.approx(gradient @ step, rel=1e-4, abs=1e-9)
 
 

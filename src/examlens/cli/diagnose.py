@@ -152,11 +152,11 @@ def diagnose(
 def _suggest(exam: Exam, path: Path | None, as_json: bool) -> None:
     import examlens as el
     from examlens.cli.render import show
-    from examlens.files import csv_text, write_file
+    from examlens.files import write_file
 
     found = el.discover(exam)
     if path:
-        write_file(path, csv_text(found.links, index=False).encode(_FOR_SPREADSHEETS))
+        write_file(path, found.links_csv().encode(_FOR_SPREADSHEETS))
     show(found, as_json, title=exam.title)
 
 
@@ -165,10 +165,11 @@ def _write(
 ) -> None:
     from examlens.files import csv_text, write_files
     from examlens.misconceptions.export import export_text
+    from examlens.misconceptions.links import map_csv
 
     contents: dict[Path, str | bytes] = {}
     if outputs.links:
-        contents[outputs.links] = csv_text(network.links, index=False).encode(_FOR_SPREADSHEETS)
+        contents[outputs.links] = map_csv(network.links).encode(_FOR_SPREADSHEETS)
     if outputs.posteriors:
         contents[outputs.posteriors] = csv_text(posteriors).encode(_FOR_SPREADSHEETS)
     if outputs.saved:

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from examlens.arrays import Floats, Ints
-from examlens.misconceptions.ascent import Information, Point
+from examlens.ascent import Point
+from examlens.misconceptions.information import Information
 from examlens.misconceptions.layout import Layout
 
 _LEVELS = np.linspace(-3.3, 3.3, 23)
@@ -117,7 +118,7 @@ class AbilityModel:
             own_spread + sds**-2, blocks.reshape(self._prior_blocks.shape) + self._prior_blocks
         )
         gradient = np.append(by_own - own_pull, by_row - pull)
-        return Point(parameters, loglik, loglik - penalty, gradient, information)
+        return Point(parameters, loglik - penalty, gradient, lambda: information)
 
     def _node_totals(self, values: Floats) -> Floats:
         """For each column, the sum over its variable's columns."""

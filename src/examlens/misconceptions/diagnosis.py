@@ -84,7 +84,7 @@ class Diagnosis(Result):
     @property
     def loglik(self) -> float:
         """The marginal log-likelihood of the observed errors, without any prior."""
-        return self._fit.point.loglik + self._unlinked[0]
+        return self._fit.loglik + self._unlinked[0]
 
     @property
     def n_parameters(self) -> int:

@@ -10,10 +10,10 @@ import numpy as np
 from examlens.answers import normalise
 from examlens.arrays import Floats, Ints
 from examlens.exam import Exam
-from examlens.misconceptions.ascent import Covariance
 from examlens.misconceptions.evidence import MISSING, questions_of
 from examlens.misconceptions.fitting import Fit
 from examlens.misconceptions.inference import Inference
+from examlens.misconceptions.information import Covariance
 from examlens.misconceptions.layout import Layout
 from examlens.misconceptions.records import records
 

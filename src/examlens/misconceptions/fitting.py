@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from examlens.arrays import Floats, Ints
-from examlens.misconceptions.ascent import Point, maximise
+from examlens.ascent import Point, ascend
 from examlens.misconceptions.full import Full
 from examlens.misconceptions.layout import Layout
 from examlens.misconceptions.noisy_or import NoisyOr
@@ -24,10 +25,16 @@ class Fit:
     converged: bool
     tables: Floats
 
+    @cached_property
+    def loglik(self) -> float:
+        """Without any prior."""
+        return self.model.inference.expected_counts(self.tables)[0]
+
 
 def fit(name: str, layout: Layout, codes: Ints, tolerance: float | None = None) -> Fit:
     model = MODELS[name](layout, codes)
-    point, converged = maximise(model.evaluate, model.start(), tolerance or model.tolerance)
+    start = model.evaluate(model.start())
+    point, converged = ascend(model.evaluate, start, tolerance or model.tolerance, rugged=True)
     oriented = model.orient(point.parameters)
     if oriented is not point.parameters:
         point = model.evaluate(oriented)

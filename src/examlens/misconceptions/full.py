@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from examlens.arrays import Floats, Ints
-from examlens.misconceptions.ascent import Covariance, Information, Point
+from examlens.ascent import Point
 from examlens.misconceptions.inference import Inference
+from examlens.misconceptions.information import Covariance, Information
 from examlens.misconceptions.layout import Layout
 
 # No response is quite impossible, so that any new student can be diagnosed.
@@ -22,7 +23,7 @@ class Full:
     """
 
     level_weights = np.ones(1)
-    tolerance = 1e-4
+    tolerance = 5e-5
 
     def __init__(self, layout: Layout, codes: Ints) -> None:
         self.layout = layout
@@ -58,7 +59,7 @@ class Full:
         # Dividing by this gives EM's step, sqrt(counts / students) - |roots|, exactly.
         information = 2 * (students + np.sqrt(students * ratios)) + 1e-6
         gradient = 2 * roots * (ratios - students)
-        return Point(roots, loglik, loglik, gradient, Information(information))
+        return Point(roots, loglik, gradient, lambda: Information(information))
 
     def covariance(self, point: Point) -> Covariance:
         """Explored from each misconception's base rate, and from its errors' rates."""
@@ -66,12 +67,13 @@ class Full:
         cause, _, cell, _ = layout.active
         probes = np.zeros((2 * n, layout.n_cells))
         probes[np.arange(n), layout.held_cell] = probes[n + layout.cause_parent[cause], cell] = 1
+        stiffness = Information.at(point).diagonal
 
         def pinned(roots: Floats) -> Point:
             """Scaling a row's roots changes nothing, which would read as boundless uncertainty."""
             moved = self.evaluate(roots)
             growth = layout.row_totals(roots**2) / layout.row_totals(point.parameters**2)
-            spring = point.information.diagonal * roots * (growth - 1)[layout.cell_row] / 2
+            spring = stiffness * roots * (growth - 1)[layout.cell_row] / 2
             return moved._replace(gradient=moved.gradient - spring)
 
         return Covariance(pinned, point, probes)

@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from examlens.errors import InputError
+from examlens.files import csv_text
 
 COLUMNS = ("misconception", "question", "answer")
 
 _YES, _NO = {"1", "1.0", "x", "true", "yes"}, {"0", "0.0", "", "false", "no"}
+_LIKE_A_DATE = r"^(?=\d+[-/:]\d)"
 _LAYOUTS = (
     "A map needs the columns misconception, question and answer; a Q-matrix needs the questions "
     "in its first column, then a column of 1 and 0 for each skill."
@@ -69,6 +71,13 @@ def read_map(source: Any) -> Map:
 def links_table(links: Iterable[Link]) -> pd.DataFrame:
     """Links in the layout that `read_map` reads."""
     return pd.DataFrame(list(links), columns=list(COLUMNS))
+
+
+def map_csv(links: pd.DataFrame) -> str:
+    """A map as CSV to edit in a spreadsheet, where no cell turns into a formula or a date."""
+    # A leading space keeps 3/5 as text, and maps are read without it.
+    cells = links[list(COLUMNS)].replace(_LIKE_A_DATE, " ", regex=True)
+    return csv_text(cells, index=False)
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

@@ -11,9 +11,10 @@ import numpy as np
 from scipy.special import softmax
 
 from examlens.arrays import Floats, Ints
-from examlens.misconceptions.ascent import Covariance, Information, Point
+from examlens.ascent import Point
 from examlens.misconceptions.evidence import MISSING
 from examlens.misconceptions.inference import Inference
+from examlens.misconceptions.information import Covariance, Information
 from examlens.misconceptions.layout import Layout
 from examlens.misconceptions.priors import Priors
 
@@ -29,7 +30,7 @@ class NoisyOr:
     There is a curve in ability for each error's leak, then for each misconception's base rate.
     """
 
-    tolerance = 1e-3
+    tolerance = 5e-4
 
     def __init__(self, layout: Layout, codes: Ints) -> None:
         self.layout = layout
@@ -102,7 +103,7 @@ class NoisyOr:
             spread.reshape(-1, 3, 3) + self._prior_blocks,
         )
         gradient = np.asarray(np.append(slope * strengths, curve_gradient) + pull, dtype=float)
-        return Point(parameters, loglik, loglik + log_prior, gradient, information)
+        return Point(parameters, loglik + log_prior, gradient, lambda: information)
 
     def covariance(self, point: Point) -> Covariance:
         """Explored from each misconception's base rate, and from its strengths."""

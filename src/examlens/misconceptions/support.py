@@ -13,8 +13,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from examlens.arrays import Floats, Ints
+from examlens.ascent import Point, ascend
 from examlens.misconceptions.ability import AbilityModel
-from examlens.misconceptions.ascent import Point, maximise
 from examlens.misconceptions.cautions import linked_errors, linked_questions
 from examlens.misconceptions.fitting import fit
 from examlens.misconceptions.layout import Layout
@@ -22,7 +22,7 @@ from examlens.misconceptions.layout import Layout
 LEVEL = 0.05
 MOST_STUDENTS = 5000
 
-_TOLERANCE = 0.01
+_TOLERANCE = 0.005
 
 
 def p_values(layout: Layout, codes: Ints) -> Floats:
@@ -37,7 +37,7 @@ def p_values(layout: Layout, codes: Ints) -> Floats:
 
     def objective(kept: set[frozenset[int]]) -> float:
         dropped = {name for name, own in zip(layout.names, errors, strict=True) if own not in kept}
-        return fit("noisy-or", layout.without(dropped), codes, _TOLERANCE).point.objective
+        return fit("noisy-or", layout.without(dropped), codes, _TOLERANCE).point.value
 
     together = objective(passed)
     needed = {own: _p_value(together - objective(passed - {own}), len(own)) for own in passed}
@@ -48,15 +48,16 @@ def _beyond_ability(layout: Layout, codes: Ints, errors: list[frozenset[int]]) -
     model, nothing = AbilityModel(layout, codes), np.empty(0, dtype=np.intp)
 
     def best(suspects: Ints, start: Floats) -> Point:
-        return maximise(partial(model.evaluate, suspects), start, _TOLERANCE)[0]
+        objective = partial(model.evaluate, suspects)
+        return ascend(objective, objective(start), _TOLERANCE, rugged=True)[0]
 
-    alone = best(nothing, model.start(nothing)).objective
+    alone = best(nothing, model.start(nothing)).value
     found = np.ones(len(errors))
     for k, (own, questions) in enumerate(zip(errors, linked_questions(layout, codes), strict=True)):
         if questions > 1:
             suspects = np.array(sorted(own))
             beside = best(suspects, model.start(suspects))
-            found[k] = _p_value(beside.objective - alone, len(own))
+            found[k] = _p_value(beside.value - alone, len(own))
     return found
 
 

@@ -11,7 +11,7 @@ from examlens.anonymous import anonymise
 from examlens.errors import InputError
 from examlens.files import csv_text, json_text
 from examlens.grading.gradebook import GRADEBOOKS
-from examlens.misconceptions.links import COLUMNS
+from examlens.misconceptions.links import map_csv
 from examlens.report.analysis import Analysis
 from examlens.report.feedback import feedback_pages, safe_stem
 from examlens.report.page import render_report
@@ -69,7 +69,7 @@ def _content(name: str, analysis: Analysis, what_if: Fields) -> str | bytes:
             grades = exam.roster.filter(["name"]).join(grades_from(exam, what_if).students)
             return csv_text(grades).encode(_FOR_EXCEL)
         case "map.csv" if analysis.diagnosis is not None:
-            return csv_text(analysis.diagnosis.links[list(COLUMNS)], index=False).encode(_FOR_EXCEL)
+            return map_csv(analysis.diagnosis.links).encode(_FOR_EXCEL)
         case "results.json":
             return json_text({"summary": analysis.summary(), "tables": analysis.tables()})
     raise InputError(f"This exam has no {name} to download.")

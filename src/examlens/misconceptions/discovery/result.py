@@ -11,7 +11,6 @@ import pandas as pd
 
 from examlens.arrays import Floats
 from examlens.exam import as_exam
-from examlens.files import csv_text
 from examlens.misconceptions.discovery.candidates import (
     FEWEST_STUDENTS,
     MOST_ERRORS,
@@ -22,7 +21,7 @@ from examlens.misconceptions.discovery.candidates import (
 from examlens.misconceptions.discovery.responses import Columns, Responses
 from examlens.misconceptions.discovery.screen import FEWEST_QUESTIONS, expected_errors
 from examlens.misconceptions.discovery.search import MOST_GROUPS, Group, search
-from examlens.misconceptions.links import COLUMNS
+from examlens.misconceptions.links import COLUMNS, map_csv
 from examlens.results import Result
 
 _Row = tuple[Any, ...]
@@ -53,9 +52,7 @@ class Discovery(Result):
 
     def links_csv(self) -> str:
         """`links` as CSV to edit in a spreadsheet: no answer turns into a formula or a date."""
-        # A leading space keeps 3/5 as text, and maps are read without it.
-        answers = self.links["answer"].str.replace(r"^(?=\d+[-/:]\d)", " ", regex=True)
-        return csv_text(self.links.assign(answer=answers), index=False)
+        return map_csv(self.links)
 
     def summary(self) -> dict[str, Any]:
         return {
