@@ -11,6 +11,7 @@ from timing import hardware, timed
 import examlens as el
 
 QUESTIONS = 40
+ROUNDS = 11
 
 
 def simulated_table(students, kind):
@@ -27,17 +28,21 @@ def compare(path, students, kind):
     table = simulated_table(students, kind)
     marks = {"sep": ";", "decimal": ","} if kind == "decimal commas" else {}
     table.to_csv(path, **marks)
-    theirs, _ = timed(lambda: pd.read_csv(path, **marks), budget=2)
-    ours, exam = timed(lambda: el.read(path), budget=2)
-    np.testing.assert_allclose(exam.points, table)
-    print(f"| {students:,} | {kind} | {ours:.3f} | {theirs:.3f} | {ours / theirs:.1f} |")
+    np.testing.assert_allclose(el.read(path).points, table)
+    contestants = lambda: el.read(path), lambda: pd.read_csv(path, **marks)
+    # Taking turns makes a drift in the machine's speed fall on both alike.
+    rounds = np.array([[timed(call, most=1)[0] for call in contestants] for _ in range(ROUNDS)])
+    ours, theirs = np.median(rounds, axis=0)
+    ratio = np.median(rounds[:, 0] / rounds[:, 1])
+    print(f"| {students:,} | {kind} | {ours:.3f} | {theirs:.3f} | {ratio:.1f} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a tenth of the students")
     students = 10_000 if parser.parse_args().quick else 100_000
-    print(f"Simulated tables of {QUESTIONS} questions; median seconds; {hardware()}.\n")
+    print(f"Simulated tables of {QUESTIONS} questions; median seconds of {ROUNDS} turns each;")
+    print(f"{hardware()}.\n")
     print("| Students | Scores | examlens.read | pandas.read_csv | Ratio |")
     print("|--:|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:

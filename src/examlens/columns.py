@@ -61,7 +61,8 @@ _HEADERS: dict[Role, str] = {
     "|age|gender|sex|year|term|semester|gpa|major|country|school|course|room|seat|status|phone"
     r"|(\w+ )?(date|timestamp)|((start|end|submission|completion) )?time( (taken|spent))?"
     "|(duration|minutes|seconds)( min| s)?|attempts?( number)?|submission (id|count)|view count"
-    "|late(ness| days)?|attendance|comments?|notes|feedback|remarks?|crowdmark id|score url",
+    "|late(ness| days)?|attendance|comments?|notes|feedback|remarks?|crowdmark id|score url"
+    "|(num|number of) questions|(late )?penalty",
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _HEADERS.items()}
 _AMOUNT = r"(\d{1,6}(?:[.,]\d+)?)"

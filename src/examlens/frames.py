@@ -93,6 +93,12 @@ def checked_maxima(max_points: Any, questions: pd.Index) -> pd.Series:
     return pd.Series(np.full(len(questions), maxima), questions, copy=False)
 
 
+def are_possible(points: Floats) -> bool:
+    """Whether no score is infinite or absurdly large."""
+    lowest, highest = (f.reduce(points, axis=None, initial=0) for f in (np.fmin, np.fmax))
+    return bool(max(-lowest, highest) <= LARGEST_SCORE)
+
+
 @lru_cache(maxsize=64)
 def _numbered(count: int) -> pd.Index:
     return pd.Index([f"Q{j + 1}" for j in range(count)])
@@ -187,8 +193,7 @@ def _points(frame: pd.DataFrame) -> Floats:
 
 def _labelled(points: Floats, students: pd.Index, questions: pd.Index) -> Scores:
     _require_unique(students, "student")
-    extremes = np.fmin.reduce(points, axis=None), np.fmax.reduce(points, axis=None)
-    if extremes[0] < -LARGEST_SCORE or extremes[1] > LARGEST_SCORE:
+    if not are_possible(points):
         row, column = np.argwhere(np.abs(points) > LARGEST_SCORE)[0]
         raise InputError(
             f"Student {students[row]}, question {questions[column]}: {points[row, column]} is not "

@@ -12,9 +12,9 @@ from examlens.formatting import listing, shorten
 
 
 def question_number(name: str) -> str | None:
-    """The number in `3`, `Q3`, `Q. 3`, `Question 3` or `3: Ramp`."""
+    """The number in `3`, `Q3`, `Q. 3`, `Question 3`, `3)` or `3: Ramp`."""
     found = re.fullmatch(
-        r"(?:q|question|item|response)?[. _]*0*(\d+(?:\.\d+)*[a-z]?)(?::.*)?",
+        r"(?:q|question|item|response)?[. _]*0*(\d+(?:\.\d+)*[a-z]?)(?:[.)]|:.*)?",
         name.strip().casefold(),
         re.DOTALL,
     )

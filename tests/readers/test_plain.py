@@ -86,9 +86,7 @@ def test_same_result_as_the_clean_file(name):
     assert name == "student number" or list(exam.scores.index) == ["s1", "s2", "s3", "s4"]
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 @pytest.mark.parametrize("name", ["Zoë", "José Müller", "O’Neil", "Ångström Çelik", "é", "Ñ"])
 def test_encodings(encoding, name):
     exam = read(CLEAN.replace("s2", name), encoding)

@@ -5,22 +5,23 @@ from __future__ import annotations
 import datetime
 import html
 import re
+import string
 import unicodedata
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from examlens.arrays import Bools, Ints
+from examlens.arrays import Bools, Floats, Ints
 
 Texts = NDArray[np.object_]
 
 _PROBE = 500
 _GUARDED = ("'=", "'+", "'-", "'@", "'\t", "'\r")
-_BARE = re.compile(r"[\w.@/,-]*", re.ASCII)
+_BARE = f"{string.ascii_letters}{string.digits}_.@/,-".encode()
 _TAG = re.compile(r"</?(p|div|br|li|ul|ol|pre|img|table|tbody|tr|td|th|h\d)(\s[^<>]*|/)?>", re.I)
 _INLINE_TAG = re.compile(r"</?(span|b|i|u|em|strong|font|code|a)(\s[^<>]*=[^<>]*)?>", re.I)
 
@@ -28,16 +29,7 @@ _INLINE_TAG = re.compile(r"</?(span|b|i|u|em|strong|font|code|a)(\s[^<>]*=[^<>]*
 def cell_text(cell: Any) -> str:
     """What a cell says, without stray spaces or the guards that keep a spreadsheet off it."""
     if isinstance(cell, str):
-        text = cell.strip()
-        if text.isalnum():
-            return text
-        if not text.isascii():
-            text = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
-        if text.startswith(_GUARDED):
-            text = text[1:]
-        elif text.startswith('="') and text.endswith('"'):
-            text = text[2:-1]
-        return text.replace("\r\n", "\n").replace("\r", "\n").strip("\ufeff\u200b\x1a").strip()
+        return _trimmed(cell)
     if isinstance(cell, float):
         return "" if cell != cell else f"{cell:.15g}"
     if isinstance(cell, datetime.datetime):
@@ -45,22 +37,44 @@ def cell_text(cell: Any) -> str:
     return "" if cell is None else str(cell)
 
 
+@lru_cache(maxsize=4096)
+def _trimmed(cell: str) -> str:
+    text = cell.strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
+    if text.startswith(_GUARDED):
+        text = text[1:]
+    elif text.startswith('="') and text.endswith('"'):
+        text = text[2:-1]
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip("\ufeff\u200b\x1a").strip()
+
+
 def _are_bare(cells: list[Any]) -> bool:
     """Whether `cell_text` would change nothing: one scan settles a column of 100,000 ids."""
-    return set(map(type, cells)) == {str} and _BARE.fullmatch("".join(cells)) is not None
+    try:
+        return not "".join(cells).encode(errors="replace").translate(None, _BARE)
+    except TypeError:  # A workbook's number, or an empty cell.
+        return False
 
 
 class Column:
     """Cells as a parser gave them: objects, or floats where a large file held only numbers."""
 
-    def __init__(self, cells: NDArray[Any]) -> None:
+    def __init__(self, cells: NDArray[Any], place: int | None = None) -> None:
         self.cells = cells
+        self.place = place
+        """Which column of `cells.base` the cells are, if that is a block of possible scores."""
+
+    @cached_property
+    def _are_ids(self) -> bool:
+        """Whether the cells are clean text that grouping would not shorten."""
+        return len(set(self.cells[:_PROBE])) == _PROBE and _are_bare(self.cells.tolist())
 
     @cached_property
     def encoded(self) -> tuple[Ints, list[str]]:
         """Each cell's position in a list of texts, and that list."""
-        if len(set(self.cells[:_PROBE])) == _PROBE and _are_bare(ids := self.cells.tolist()):
-            return np.arange(len(ids)), ids  # Grouping a column of ids would save nothing.
+        if self._are_ids:
+            return np.arange(len(self.cells)), self.cells.tolist()
         codes, distinct = pd.factorize(self.cells)
         words = distinct.tolist()
         if not _are_bare(words):
@@ -70,6 +84,8 @@ class Column:
     @cached_property
     def text(self) -> Texts:
         """Every cell's text."""
+        if self._are_ids:
+            return self.cells
         codes, words = self.encoded
         return np.array(words, dtype=object)[codes]
 
@@ -95,7 +111,9 @@ class Column:
 
     def mentions(self, *parts: str) -> bool:
         """Whether any cell contains one of these lower-case parts, in any case."""
-        return any(part in self._everything for part in parts)
+        text = self._everything
+        # Looking for one letter is many times faster, and rules out most parts.
+        return any(all(letter in text for letter in part) and part in text for part in parts)
 
     @cached_property
     def _everything(self) -> str:
@@ -104,6 +122,14 @@ class Column:
     def among(self, *words: str) -> Bools:
         """Which cells hold one of these lower-case words, in any case."""
         return self.where(lambda text: text.lower() in words)
+
+
+def shared_block(columns: list[Column]) -> Floats | None:
+    """The columns' numbers without a copy, if the parser laid them side by side."""
+    first = columns[0].place if columns else None
+    if first is None or any(c.place != first + k for k, c in enumerate(columns)):
+        return None
+    return np.asarray(columns[0].cells.base)[:, first : first + len(columns)]
 
 
 def without_markup(text: str) -> str:

@@ -7,7 +7,7 @@ import io
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -17,8 +17,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from examlens.arrays import Floats
 from examlens.columns import header_role
+from examlens.frames import are_possible
 from examlens.readers import limits
+from examlens.readers.cells import Column
 from examlens.readers.numbers import decimal_mark, is_number
 
 _DELIMITERS = "\t;,|"
@@ -45,9 +48,7 @@ def find_delimiter(text: str) -> str:
     """The delimiter that splits the most rows into equally many cells."""
 
     def regularity(delimiter: str) -> float:
-        rows: list[list[str]] = []
-        with suppress(csv.Error):  # The sample may end inside a quotation.
-            rows.extend(islice(filter(any, parse_rows(text, delimiter)), _SAMPLE_ROWS))
+        rows = _sample(text, delimiter)
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
             return 0
@@ -56,7 +57,24 @@ def find_delimiter(text: str) -> str:
         width, count = widths.most_common(1)[0]
         return (widths.total() + count) * (width**0.05 if delimiter != "," else 0.95) / len(rows)
 
-    return max(_DELIMITERS, key=regularity)
+    merits = {delimiter: regularity(delimiter) for delimiter in _DELIMITERS if delimiter in text}
+    if any(merits.values()):
+        return max(merits, key=merits.__getitem__)
+    return " " if _is_spaced(text) else "\t"
+
+
+def _sample(text: str, delimiter: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # The text may end inside a quotation.
+        rows.extend(islice(filter(any, parse_rows(text, delimiter)), _SAMPLE_ROWS))
+    return rows
+
+
+def _is_spaced(text: str) -> bool:
+    """Whether spaces part every row into equally many cells; an empty cell would shift a row."""
+    rows = [list(filter(None, row)) for row in _sample(text, " ")]
+    one_value = any("/" in row or is_number(" ".join(row)) for row in rows)  # 8 / 10, 85 %
+    return len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and not one_value
 
 
 def _is_one_column(lines: list[str]) -> bool:
@@ -80,7 +98,7 @@ def bulk_columns(
     top: dict[int, list[str]],
     header_row: int,
     decimal: str | None,
-) -> list[Any] | None:
+) -> list[Column] | None:
     """A large file's columns from pandas' faster parser; None if its rows are irregular.
 
     Columns whose `top` rows hold plain scores come back as floats, and never become text.
@@ -102,7 +120,7 @@ def bulk_columns(
         else object
         for j in range(width)
     }
-    parse = partial(
+    parse: Callable[..., Any] = partial(
         pd.read_csv,
         sep=delimiter,
         decimal="." if mark == delimiter else mark,
@@ -110,7 +128,7 @@ def bulk_columns(
         keep_default_na=False,
         na_values=[""],
         skip_blank_lines=False,
-        skipinitialspace='"' in text,  # Slow, and needed only before a quotation.
+        skipinitialspace='"' in text or delimiter == " ",  # Slow, so only where needed.
     )
     parts = _parts(text, _offset(text, delimiter, header_row))
 
@@ -122,9 +140,19 @@ def bulk_columns(
 
     for dtype in (kinds, object):  # Text further down a column of numbers costs a second pass.
         with suppress(ValueError), ThreadPoolExecutor(os.cpu_count()) as threads:
-            parsed = threads.map(partial(columns_of, dtype=dtype), parts)
-            return [np.concatenate(pieces) for pieces in zip(*parsed, strict=True)]
+            parsed = list(threads.map(partial(columns_of, dtype=dtype), parts))
+            block = np.empty((sum(len(part[0]) for part in parsed), width), order="F")
+            pieces = zip(*parsed, strict=True)
+            return list(threads.map(partial(_joined, block), range(width), pieces))
     return None
+
+
+def _joined(block: Floats, place: int, pieces: tuple[Any, ...]) -> Column:
+    """One column from its pieces. Numbers go straight to their place in the block of scores."""
+    if pieces[0].dtype == object:
+        return Column(np.concatenate(pieces))
+    cells = np.concatenate(pieces, out=block[:, place])
+    return Column(cells, place if are_possible(cells) else None)
 
 
 def _parts(text: str, start: int) -> list[slice]:

@@ -65,11 +65,18 @@ class Draft:
         """Mark rows that hold no finished paper. The first reason given for a row stands."""
         if self.skip is None:
             self.skip = np.full(len(self.scores), "", object)
-        self.skip[rows & (self.skip == "")] = why
+        if rows.any():
+            self.skip[rows & (self.skip == "")] = why
 
     def note(self, kind: str, text: str) -> None:
         """Record an assumption. The text must name no student."""
         self.notes.append(Note(kind, text))
+
+    def note_pools(self, questions: Iterable[str]) -> None:
+        """Record questions that were not the same for every student."""
+        if which := listing(map(shorten, dict.fromkeys(questions))):
+            text = f"Students drew different questions in {which}; each is analysed as one."
+            self.note("random", text)
 
     def note_columns(self, headers: Iterable[str], why: str) -> None:
         """Record columns that were left out."""

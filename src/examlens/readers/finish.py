@@ -15,6 +15,7 @@ from examlens.formatting import count, listing, shorten
 from examlens.names import Names
 from examlens.readers.cells import Texts
 from examlens.readers.draft import Draft, numbered_repeats, rows_note
+from examlens.readers.people import People
 
 
 def finish(
@@ -30,12 +31,14 @@ def finish(
         if draft.answers is not None:
             remedy += ", or give the right answers with --key"
         raise InputError(f"{name} has no student with a score. {remedy}.")
-    students = pd.Index(_label_students(draft, rows), name="student")
+    everyone = len(rows) == len(draft.scores) and _is_sorted(rows)
+    people = draft.people if everyone else draft.people.take(rows)
+    students = pd.Index(_label_students(draft, people), name="student")
 
     def frame(cells: Any) -> Any:
         if cells is None:
             return None
-        cells = (cells if len(rows) == len(cells) and _is_sorted(rows) else cells[rows])[:, columns]
+        cells = (cells if everyone else cells[rows])[:, columns]
         return pd.DataFrame(cells, students, questions, dtype=cells.dtype, copy=False)
 
     scores, empty = frame(draft.scores), frame(draft.blanks)
@@ -49,7 +52,7 @@ def finish(
     if draft.ticks is not None and draft.rubric_items is not None:
         kept = draft.rubric_items.index.get_level_values("question").isin(questions)
         rubric = Rubric(draft.ticks.iloc[rows, kept].set_axis(students), draft.rubric_items[kept])
-    roster = draft.people.take(rows).roster
+    roster = people.roster
     if draft.answers is not None:
         _spell_alike(draft.answers, draft.right_answers)
     exam = Exam(
@@ -102,7 +105,7 @@ def _choose_papers(draft: Draft, attempt: str) -> Ints:
     usable = np.flatnonzero(draft.skip == "")
     ids = people.ids[usable]
     kept = usable
-    if len(set(ids)) < len(ids):
+    if len(set(ids.tolist())) < len(ids):
         student = pd.factorize(np.where(ids == "", usable, ids))[0]
         sequence = usable if draft.sequence is None else np.nan_to_num(draft.sequence[usable])
         ranks: list[Any] = [-usable, -sequence] if attempt == "first" else [usable, sequence]
@@ -114,7 +117,7 @@ def _choose_papers(draft: Draft, attempt: str) -> Ints:
         others[kept] = False
         draft.leave_out(others, f"the student has several attempts, and the {attempt} is used "
                         "(--attempt chooses last, first or best)")  # fmt: skip
-    for why in pd.unique(draft.skip[draft.skip != ""]):
+    for why in pd.unique(np.delete(draft.skip, kept)):
         left = people.take(draft.skip == why)
         for file in [""] if left.files is None else pd.unique(left.files):
             part = left if left.files is None else left.take(left.files == file)
@@ -123,15 +126,14 @@ def _choose_papers(draft: Draft, attempt: str) -> Ints:
     return kept
 
 
-def _label_students(draft: Draft, rows: Ints) -> list[str]:
-    people = draft.people.take(rows)
-    if all(people.ids):
-        return list(people.ids)
+def _label_students(draft: Draft, people: People) -> list[str]:
+    if all(ids := people.ids.tolist()):
+        return list(ids)
     labels = people.labels
     nameless = labels == ""
     if nameless.all():
         draft.note("ids", "The file has no ids, so students are numbered in order from 1.")
-        return list(map(str, range(1, len(rows) + 1)))
+        return list(map(str, range(1, len(ids) + 1)))
     labels[nameless] = [f"row {np.min(row)}" for row in people.rows[nameless]]
     anonymous = people.ids == ""
     unique = np.array(numbered_repeats(labels), object)
@@ -190,10 +192,10 @@ def _check_maxima(exam: Exam) -> list[Note]:
         which = "" if unknown.all() else f" for {listing(map(shorten, unknown.index[unknown]))}"
         text = f"The file gives no maximum{which}; the highest score stands in where one is needed."
         notes.append(Note("maxima", text))
-    for what, odd in (
-        ("above the maximum", exam.points > exam.max_points.to_numpy() + 1e-9),
-        ("below 0", exam.points < 0),
-    ):
+    outside = {"below 0": exam.points < 0}
+    if not unknown.all():
+        outside = {"above the maximum": exam.points > exam.max_points.to_numpy() + 1e-9} | outside
+    for what, odd in outside.items():
         if odd.any():
             where = _questions_with(odd, exam.scores)
             text = f"{count(odd.sum(), 'score')} {what}, in {where}, kept unchanged."

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import islice, zip_longest
 from statistics import median_low
 from typing import Any
 
@@ -22,7 +22,8 @@ from examlens.readers.source import ZIP_SIGNATURE, Source
 from examlens.readers.table import Table
 from examlens.readers.workbook import XLS_SIGNATURE, read_sheets
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_DOCUMENT = re.compile(r"\s*(%pdf|<!doctype|<html|<\?xml)", re.IGNORECASE)
 _TOP_ROWS = 60
 _BULK_CHARACTERS = 200_000
 
@@ -38,6 +39,7 @@ class Grid:
     text: str = field(default="", repr=False)
     lines: int = 0
     delimiter: str | None = None
+    is_unicode: bool = True
 
     @cached_property
     def top(self) -> dict[int, list[str]]:
@@ -61,16 +63,15 @@ class Grid:
     def table(self, header_row: int, decimal: str | None = None, *, named: bool = True) -> Table:
         """The rows under a header, which is blank unless `named`, less empty rows and columns."""
         header = self.top[header_row] if named else []
-        cells = None
+        columns = None
         if self.delimiter is not None and len(self.text) > _BULK_CHARACTERS:
-            cells = bulk_columns(
+            columns = bulk_columns(
                 self.text, self.lines, self.delimiter, self.top, header_row, decimal
             )
-        cells = self._columns(header_row) if cells is None else cells
-        count = len(cells[0]) if cells else 0
-        cells += [np.full(count, "", object)] * (len(header) - len(cells))
-        header = [*header, *[""] * (len(cells) - len(header))]
-        columns = [Column(column) for column in cells]
+        columns = self._columns(header_row) if columns is None else columns
+        count = len(columns[0].cells) if columns else 0
+        columns += [Column(np.full(count, "", object))] * (len(header) - len(columns))
+        header = [*header, *[""] * (len(columns) - len(header))]
         used = [j for j, column in enumerate(columns) if header[j] or column.filled.any()]
         table = Table(
             [header[j] for j in used],
@@ -80,7 +81,15 @@ class Grid:
             self.delimiter,
             decimal,
         )
-        return table.take(np.any([column.filled for column in columns], axis=0))
+        filled = np.zeros(count, bool)
+        for column in table.columns:
+            filled |= column.filled
+            if filled.all():
+                break
+        if self.delimiter == " " and table.columns:
+            complaint = "stands in a row with too few or too many cells. Separate them by commas."
+            table.refuse(filled & ~np.all([c.filled for c in table.columns], axis=0), 0, complaint)
+        return table.take(filled)
 
     def _rows(self) -> Iterator[list[Any]]:
         if self.delimiter is None:
@@ -89,7 +98,8 @@ class Grid:
         number = 0
         try:
             for number, row in enumerate(parse_rows(self.text, self.delimiter), 1):
-                limits.require_shape(self.name, number, len(row))
+                if len(row) > limits.COLUMNS or number * len(row) > limits.CELLS:
+                    limits.require_shape(self.name, number, len(row))
                 yield row
         except csv.Error as error:
             raise InputError(
@@ -97,14 +107,11 @@ class Grid:
                 "be cut short. Download it again, or remove the stray mark."
             ) from error
 
-    def _columns(self, header_row: int) -> list[Any]:
+    def _columns(self, header_row: int) -> list[Column]:
         rows = list(islice(self._rows(), header_row, None))
         width = max(map(len, rows), default=0)
         limits.require_shape(self.name, len(rows), width)
-        cells = np.full((len(rows), width), "", object)
-        for target, row in zip(cells, rows, strict=True):
-            target[: len(row)] = row
-        return list(cells.T)
+        return [Column(np.array(cells, object)) for cells in zip_longest(*rows, fillvalue="")]
 
 
 def read_grids(source: Source, sheet: str | int | None = None) -> list[Grid]:
@@ -123,14 +130,16 @@ def read_grids(source: Source, sheet: str | int | None = None) -> list[Grid]:
 
 
 def _text_grid(source: Source) -> Grid:
-    matches = charset_normalizer.from_bytes(source.data, cp_isolation=_ENCODINGS, threshold=9)
-    text = str(min(matches, key=_implausibility, default="\0"))
-    if "\0" in text or text.lstrip()[:9].lower().startswith(
-        ("%pdf", "<!doctype", "<html", "<?xml")
-    ):
+    # How much a sample resembles prose says nothing about a table, so the sample is one byte.
+    match = charset_normalizer.from_bytes(
+        source.data, steps=1, chunk_size=1, threshold=9, cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()  # fmt: skip
+    text = str(match)
+    if match is None or "\0" in text or _DOCUMENT.match(text):
         raise InputError(
-            f"{source.name} is not a table of text or a workbook. "
-            "Export the grades as CSV or xlsx, or save the file as one from a spreadsheet."
+            f"{source.name} is not a table of text or a workbook, or is UTF-16 without its "
+            "byte-order mark. Export the grades again, or save them as CSV UTF-8 or xlsx."
         )
     if declared := re.match(r'"?sep=([^\w\s"]|\t)"?(?=[\r\n])', text):
         text, delimiter = text[declared.end() :], declared[1]
@@ -138,14 +147,17 @@ def _text_grid(source: Source) -> Grid:
         delimiter = find_delimiter(text[:_BULK_CHARACTERS])
     if text.endswith((f"{delimiter}\n", f"{delimiter}\r\n")):
         text = text.rstrip(f"{delimiter}\r\n") + "\n"  # Spreadsheets may add a million empty rows.
-    lines = text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+    lines = _count_lines(source.data)
     limits.require(source.name, lines, limits.ROWS, "rows")
     if len(text) > limits.CELLS:
         limits.require(source.name, lines + text.count(delimiter), limits.CELLS, "cells")
-    return Grid(source.name, text=text, lines=lines, delimiter=delimiter)
+    return Grid(
+        source.name, text=text, lines=lines, delimiter=delimiter, is_unicode="utf" in match.encoding
+    )
 
 
-def _implausibility(match: charset_normalizer.CharsetMatch) -> tuple[bool, ...]:
-    """The library ranks by how prose looks, which says little about a table of numbers."""
-    text = str(match)
-    return "\0" in text, "\n" not in text and "\r" not in text, match.encoding != "utf_8"
+def _count_lines(data: bytes) -> int:
+    """Line ends of the commoner kind. Pieces that fit the processor's cache count fastest."""
+    pieces = np.array_split(np.frombuffer(data, np.uint8), 1 + len(data) // 250_000)
+    ends = (end for end in b"\r\n" if end in data)
+    return max((sum(int(np.count_nonzero(p == end)) for p in pieces) for end in ends), default=0)

@@ -8,7 +8,7 @@ from statistics import median_low
 
 from examlens.columns import fold, header_role
 from examlens.readers.grid import Grid
-from examlens.readers.numbers import is_number, is_text, parse_either
+from examlens.readers.numbers import OUT_OF, is_number, is_text, parse_either
 
 
 def find_header(grid: Grid, expected: Iterable[str] = ()) -> int:
@@ -34,7 +34,7 @@ def find_header(grid: Grid, expected: Iterable[str] = ()) -> int:
 
 def is_data(row: list[str]) -> bool:
     """Whether a row that `find_header` chose holds a student's scores, not column names."""
-    cells = [cell for cell in row if cell]
+    cells = [OUT_OF.sub(r"\1", cell) for cell in row if cell]
     if not is_number(cells[-1]) and sum(map(is_number, cells)) <= len(cells) / 2:
         return False
     if any(header_role(cell) != "question" for cell in cells):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from examlens.arrays import Floats, Ints
 from examlens.readers import limits
 from examlens.readers.cells import Texts
 from examlens.readers.people import People
+
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*")
 
 
 def group_numbers(*keys: NDArray[Any]) -> Ints:
@@ -27,6 +30,22 @@ def occurrence(*keys: NDArray[Any]) -> Ints:
     """How many earlier entries have the same keys."""
     groups = group_numbers(*keys)
     return np.asarray(pd.Series(groups).groupby(groups).cumcount(), np.intp)
+
+
+def questions_by_text(paper: Ints, texts: Texts) -> tuple[Ints, Texts]:
+    """Each entry's question and its name; a shuffled test has no other way to tell questions.
+
+    A formula question shows nearly everyone other numbers. Texts that differ only in numbers are
+    one question if no paper has two of them and most are rare; its name has `#` for each number.
+    """
+    wording, distinct = pd.factorize(texts)
+    templates = np.array([_NUMBER.sub("#", text) for text in distinct], object)[wording]
+    entries = pd.DataFrame({"wording": wording, "again": occurrence(paper, templates) > 0})
+    family = entries.groupby(templates)
+    variants, seen = family["wording"].transform("nunique"), family["wording"].transform("size")
+    formula = (variants > 2) & (seen < 3 * variants) & ~family["again"].transform("any")
+    names = np.where(formula, templates, texts)
+    return group_numbers(names, occurrence(paper, names)), names
 
 
 class Pivot:

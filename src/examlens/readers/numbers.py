@@ -20,6 +20,9 @@ NO_SCORE = frozenset({
 })  # fmt: skip
 """Ways to say that there is no score, which is never the same as 0."""
 
+OUT_OF = re.compile(r"(-?[\d.,]+) ?/ ?([\d.,]+)")
+"""A score written with its maximum, as in `3/5`."""
+
 _DIGIT_FIRST = re.compile(r"\W{0,2}\d")
 _UNIT = re.compile(r"\s?(%|pts?\.?|points?|marks?)$", re.IGNORECASE)
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(?!\d))")
@@ -45,6 +48,7 @@ def parse(text: str, decimal: str) -> float:
     return float(text.replace("," if decimal == "." else ".", "").replace(",", "."))
 
 
+@lru_cache(maxsize=4096)
 def parse_either(text: str) -> float:
     """The number in a header or lone cell, where a single comma is a decimal comma."""
     first, second = ",." if "," in text else ".,"
@@ -57,6 +61,7 @@ def is_number(text: str) -> bool:
     return not math.isnan(parse_either(text))
 
 
+@lru_cache(maxsize=4096)
 def is_text(text: str) -> bool:
     """Whether a cell holds neither a number nor a way of saying that there is none."""
     return not (text.lower() in BLANK or text.lower() in NO_SCORE or is_number(text))
@@ -70,8 +75,9 @@ def is_ambiguous(text: str) -> bool:
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """The convention that most of the telling cells follow; None if none tells."""
     votes: Counter[str] = Counter()
-    for text in texts:
+    for text, times in Counter(texts).items():
         if "." in text or "," in text:
             fits = [mark for mark in ".," if not math.isnan(parse(text, mark))]
-            votes.update(fits if len(fits) == 1 else ())
+            if len(fits) == 1:
+                votes[fits[0]] += times
     return max(".,", key=votes.__getitem__) if votes else None

@@ -11,7 +11,7 @@ import numpy as np
 from examlens.arrays import Bools
 from examlens.columns import IDENTITY, Role, header_role
 from examlens.names import Names
-from examlens.readers.cells import Texts
+from examlens.readers.cells import Column, Texts
 from examlens.readers.numbers import is_number
 from examlens.readers.options import Options
 from examlens.readers.table import Table
@@ -82,14 +82,17 @@ def identify(
     candidates = [places.get(role) for role in keys if role in places]
     if options.id_column is not None:
         candidates = [Names(table.header, table.name).require(options.id_column, "--id-column")]
-    ids = np.full(len(table), "", object)
-    for column in map(table.at, reversed(candidates)):
-        own = column.map(_id) if column.mentions(".", "@", "+", *_NOBODY[1:]) else column.text
-        ids = np.where(own == "", ids, own)
+    ids = _ids(table.at(candidates[0] if candidates else None))
+    for column in map(table.at, candidates[1:]):
+        ids = np.where(ids == "", _ids(column), ids)
     roster: dict[str, Texts] = {
         role: text[role] for role in _ROSTER if role in text and any(text[role])
     }
     return People(ids, roster, table.rows.astype(object))
+
+
+def _ids(column: Column) -> Texts:
+    return column.map(_id) if column.mentions(".", "@", "+", *_NOBODY[1:]) else column.text.copy()
 
 
 def _id(text: str) -> str:

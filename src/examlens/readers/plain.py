@@ -26,14 +26,15 @@ from examlens.readers.draft import Draft
 from examlens.readers.grid import Grid
 from examlens.readers.header import find_header, is_data
 from examlens.readers.margins import is_maxima_label, strip_margins
-from examlens.readers.numbers import is_text, parse_either
+from examlens.readers.numbers import OUT_OF, is_text, parse_either
 from examlens.readers.options import Options
 from examlens.readers.people import People, identify
 from examlens.readers.table import Table
 
 LAYOUTS = ("table", "totals")
 
-_OUT_OF = re.compile(r"(-?[\d.,]+) ?/ ?([\d.,]+)")
+_TIMESTAMP = ("timestamp", "horodateur", "zeitstempel", "marca temporal")
+_DIGIT = re.compile(r"\d")
 
 
 def read(grid: Grid, options: Options) -> Draft:
@@ -52,6 +53,9 @@ def read(grid: Grid, options: Options) -> Draft:
     if not len(table) or table.maxima is None:
         raise InputError(f"{table.name} has a header and no students. Export the grades again.")
     roles = column_roles(table, options)
+    if not options.questions and _is_form_sheet(table, roles, written_maxima):
+        roles = ["other" if role == "question" else role for role in roles]
+        notes.append(Note("answers", "A form's sheet has only totals; its CSV has the points."))
     places = _question_places(table, roles, options, headerless)
     if headerless and _may_be_decimal_commas(table, places) and options.decimal != ".":
         if options.decimal is None:
@@ -90,6 +94,12 @@ def read(grid: Grid, options: Options) -> Draft:
     why = "not asked for" if options.questions else "not the total"
     draft.note_columns((table.header[j] for j in unused), why)
     return draft
+
+
+def _is_form_sheet(table: Table, roles: list[Role], written_maxima: Floats) -> bool:
+    """Whether this is a Google Form's linked sheet: a time, a total like `3 / 7`, then answers."""
+    written = {roles[j] for j in np.flatnonzero(np.isfinite(written_maxima))}
+    return table.labels[0] in _TIMESTAMP and "total" in written
 
 
 def _may_be_decimal_commas(table: Table, places: list[int]) -> bool:
@@ -161,7 +171,7 @@ def _identity(column: Column) -> Role:
         return "email"
     if len(set(words)) < len(words) / 2:
         return "text"
-    return "login" if sum(bool(re.search(r"\d", w)) for w in words) > len(words) / 2 else "name"
+    return "login" if sum(map(bool, map(_DIGIT.search, words))) > len(words) / 2 else "name"
 
 
 def _question_places(
@@ -212,6 +222,8 @@ def _own_totals(table: Table, roles: list[Role], scores: Floats) -> Floats | Non
 
 def _names_and_maxima(headers: list[str], scores: Floats) -> tuple[list[str], Floats]:
     names, maxima = zip(*map(split_maximum, headers), strict=True)
+    if np.isnan(maxima).all():
+        return headers, np.array(maxima)
     # In "Q1 (1)" and "Q1 (2)" the brackets number parts; and few scores pass a true maximum.
     exceeded = (scores > np.array(maxima)).sum(axis=0) > 0.5 * len(scores)
     if len(set(names)) < len(set(headers)) or (exceeded & (np.array(maxima) > 0)).any():
@@ -225,8 +237,8 @@ def _split_fractions(table: Table) -> tuple[Table, Floats]:
     for j, column in enumerate(columns):
         if column.is_numeric or not any("/" in word for word in column.encoded[1][:5]):
             continue
-        found = [_OUT_OF.fullmatch(word) for word in column.encoded[1] if is_text(word)]
+        found = [OUT_OF.fullmatch(word) for word in column.encoded[1] if is_text(word)]
         if len(ends := {match and match[2] for match in found}) == 1 and (end := ends.pop()):
             maxima[j] = parse_either(end)
-            columns[j] = Column(column.map(lambda word: _OUT_OF.sub(r"\1", word)))
+            columns[j] = Column(column.map(lambda word: OUT_OF.sub(r"\1", word)))
     return replace(table, columns=columns), maxima

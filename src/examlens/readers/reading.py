@@ -125,6 +125,9 @@ def _read_file(
     grids = read_grids(file, sheet)
     if len(grids) == 1:
         draft = _read_grid(grids[0], options, key)
+        if not grids[0].is_unicode:
+            text = "The text was read as Windows-1252. If names look wrong, save it as CSV UTF-8."
+            draft.note("encoding", text)
         if grids[0].ends_abruptly:
             draft.note("damage", f"{file.name} stops in the middle of a row, so may be cut short.")
         return draft

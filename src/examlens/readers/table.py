@@ -16,7 +16,7 @@ from examlens.errors import InputError
 from examlens.formatting import shorten
 from examlens.frames import LARGEST_SCORE
 from examlens.readers import numbers
-from examlens.readers.cells import Column, Texts
+from examlens.readers.cells import Column, Texts, shared_block
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +30,9 @@ class Header:
         """The headers in lower case, without accents or punctuation."""
         return list(map(fold, self.header))
 
-    def find(self, *labels: str) -> int | None:
+    def find(self, *labels: str, default: int | None = None) -> int | None:
         """The position of the first of these labels that the header has."""
-        return next((self.labels.index(label) for label in labels if label in self.labels), None)
+        return next((self.labels.index(x) for x in labels if x in self.labels), default)
 
     def has(self, *labels: str) -> bool:
         """Whether the header has all of these labels."""
@@ -70,6 +70,12 @@ class Table(Header):
             )
         return found
 
+    def disordered(self, order: str) -> InputError:
+        """The error for an export whose columns were moved, so that they cannot be paired."""
+        return InputError(
+            f"{self.name} has had columns moved or removed: {order}. Use the file as downloaded."
+        )
+
     def column(self, *labels: str) -> Column:
         """The column with one of these labels, or an empty one."""
         return self.at(self.find(*labels))
@@ -94,21 +100,28 @@ class Table(Header):
     def empty(self, positions: Iterable[int]) -> Bools:
         """Rows x columns: which cells are empty, or hold a dash or `NA`."""
         columns = [self.at(j) for j in positions]
+        if (block := shared_block(columns)) is not None:
+            return np.isnan(block)
         return np.array([~c.filled if c.is_numeric else c.among(*numbers.BLANK) for c in columns]).T
 
     def numbers(self, positions: Sequence[int | None], *, strict: bool = True) -> Floats:
         """Rows x columns of numbers. Other text is refused or, if not `strict`, read as NaN."""
         columns = [self.at(j) for j in positions]
+        if (block := shared_block(columns)) is not None:
+            return block
         decimal = self.decimal or self._decimal_mark(columns)
         values = np.empty((len(self), len(columns)), order="F")
-        for k, (j, column) in enumerate(zip(positions, columns, strict=True)):
+        for k, column in enumerate(columns):
             values[:, k] = column.cells if column.is_numeric else self._parse(column, decimal)
-            huge = np.abs(values[:, k]) > LARGEST_SCORE
-            if strict and j is not None:
-                self.refuse(huge, j, "is not a possible score. Correct it, or empty the cell.")
-                if not column.is_numeric:
+        huge = np.abs(values) > LARGEST_SCORE
+        for k, j in enumerate(positions if strict else ()):
+            if j is not None:
+                self.refuse(
+                    huge[:, k], j, "is not a possible score. Correct it, or empty the cell."
+                )
+                if not columns[k].is_numeric:
                     self._require_numbers(j, values[:, k], decimal)
-            values[huge, k] = np.nan
+        values[huge] = np.nan
         return values
 
     def number(self, position: int | None, *, strict: bool = True) -> Floats:
@@ -146,7 +159,7 @@ class Table(Header):
 
     def _require_numbers(self, position: int, values: Floats, decimal: str | None) -> None:
         column = self.columns[position]
-        unread = np.isnan(values) & column.filled
+        unread = np.isnan(values)
         if unread.any():
             self.refuse(
                 unread & column.where(numbers.is_text),

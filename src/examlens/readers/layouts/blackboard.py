@@ -7,7 +7,7 @@ import numpy as np
 from examlens.errors import InputError
 from examlens.readers.cells import Column, without_markup
 from examlens.readers.draft import Draft
-from examlens.readers.long import Pivot, group_numbers, occurrence
+from examlens.readers.long import Pivot, group_numbers, occurrence, questions_by_text
 from examlens.readers.options import Options
 from examlens.readers.people import identify
 from examlens.readers.table import Header, Table
@@ -47,18 +47,18 @@ def read(table: Table, options: Options) -> Draft:
     if not shown.any():
         raise InputError(f"{table.name} has no questions in its rows. Export the results again.")
     paper, texts = group_numbers(paper[shown]), texts[shown]
-    # Questions are matched by text, since a randomised test fills a slot differently for each.
-    question = group_numbers(texts, occurrence(paper, texts))
+    question, names = questions_by_text(paper, texts)
     pivot = Pivot(table.name, people.take(row[shown]), paper, question)
     draft = Draft(
         LAYOUT,
         pivot.people,
-        pivot.names(texts),
+        pivot.names(names),
         pivot.cells(scores[shown]),
         pivot.maxima(table.numbers(possible).ravel()[shown]),
         blanks=pivot.cells((skipped & np.isnan(scores))[shown], False),
         answers=pivot.cells(answers[shown]),
     )
+    draft.note_pools(names[names != texts])
     if not np.isnan(overrides).all():
         draft.note("scoring", "A manual score replaces the automatic one.")
     return draft

@@ -7,7 +7,7 @@ import pandas as pd
 
 from examlens.readers.cells import Texts, without_markup
 from examlens.readers.draft import Draft
-from examlens.readers.long import Pivot, group_numbers, occurrence
+from examlens.readers.long import Pivot, group_numbers, questions_by_text
 from examlens.readers.options import Options
 from examlens.readers.people import identify
 from examlens.readers.table import Header, Table
@@ -29,8 +29,8 @@ def read(table: Table, options: Options) -> Draft:
     cell = group_numbers(paper, table.column("section").text, number, texts)
     first = np.unique(cell, return_index=True)[1]
     # Shuffling changes a question's number, so the number only parts questions of equal text.
-    question = group_numbers(texts[first], occurrence(paper[first], texts[first]))[cell]
-    pivot = Pivot(table.name, people, paper, question)
+    question, names = questions_by_text(paper[first], texts[first])
+    pivot = Pivot(table.name, people, paper, question[cell])
     points = pd.Series(table.number(table.require("score"))).groupby(cell)
     in_parts = (points.nunique() > 1).to_numpy()
     answers = [""] * len(first)
@@ -40,7 +40,7 @@ def read(table: Table, options: Options) -> Draft:
     draft = Draft(
         LAYOUT,
         pivot.people,
-        pivot.names(texts),
+        pivot.names(names[cell]),
         pivot.cells(np.where(in_parts, points.sum(), points.first())[cell]),
         pivot.maxima(table.number(table.require("out of"))),
         answers=pivot.cells(np.array(answers, object)[cell]),
@@ -48,6 +48,7 @@ def read(table: Table, options: Options) -> Draft:
     )
     if (ended := table.column("attempt end").filled).any():
         draft.leave_out(~pivot.per_paper(ended), "attempt not finished")
+    draft.note_pools(names[names != texts[first]])
     if in_parts.any():
         draft.note("scoring", "Where the rows of one answer had different scores, they were added.")
     return draft

@@ -7,7 +7,6 @@ import re
 import numpy as np
 
 from examlens.columns import Role
-from examlens.errors import InputError
 from examlens.readers.cells import without_markup
 from examlens.readers.draft import Draft
 from examlens.readers.numbers import is_number, parse_either
@@ -17,19 +16,19 @@ from examlens.readers.table import Header, Table
 
 LAYOUT = "Canvas quiz"
 
+_QUESTION = re.compile(r"\d+ ?:(?!\d\d)")
+
 
 def recognises(header: Header) -> bool:
-    return bool(_answer_columns(header))
+    return bool(_answer_columns(header)) or header.has("n correct", "n incorrect", "submitted")
 
 
 def read(table: Table, options: Options) -> Draft:
     pairs = _answer_columns(table)
-    for j in set(range(pairs[0], pairs[-1])) - {*pairs, *(j + 1 for j in pairs)}:
-        if table.at(j).where(is_number).any():
-            raise InputError(
-                f"{table.name}: column {j + 1} is not one of a question's two columns, which are "
-                "headed with its id and text, and with its points. Export the file again."
-            )
+    headed = (j for j, text in enumerate(table.header) if _QUESTION.match(text) or is_number(text))
+    paired = {*pairs, *(j + 1 for j in pairs)}
+    if not pairs or any(table.at(j).where(is_number).any() for j in set(headed) - paired):
+        raise table.disordered("each question needs its id and text, and then its points")
     # A block of text between the questions has a pair of columns too.
     asked = [
         j for j in pairs if table.at(j).filled.any() or parse_either(table.header[j + 1]) > 0
@@ -38,10 +37,12 @@ def read(table: Table, options: Options) -> Draft:
     answers = np.column_stack([table.at(j).map(_options) for j in asked])
     answers[np.isnan(scores) & (answers == "")] = np.nan
     lead = table.labels[: pairs[0]]
-    named = "id" in lead or (len(lead) > 5 and table.at(1).where(str.isdigit).all())
+    # An anonymous survey lacks name and id, so its time of submission comes by the fourth column.
+    anonymous = len(lead) < 5 or table.at(3).where(re.compile(r"\d:\d\d").search).any()
+    named = "id" in lead or (not anonymous and table.at(1).where(str.isdigit).all())
     places: dict[Role, int | None] = {"sid": table.find("sis id")}
     if named:
-        places |= {"name": table.find("name") or 0, "login": table.find("id") or 1}
+        places |= {"name": table.find("name", default=0), "login": table.find("id", default=1)}
     draft = Draft(
         LAYOUT,
         identify(table, options, ("login", "sid"), places, before=pairs[0]),
@@ -61,9 +62,7 @@ def read(table: Table, options: Options) -> Draft:
 def _answer_columns(header: Header) -> list[int]:
     """Each is headed `id: text` and followed by a column headed with the bare maximum."""
     pairs = enumerate(zip(header.header, header.header[1:], strict=False))
-    return [
-        j for j, (text, worth) in pairs if re.match(r"\d+ ?:(?!\d\d)", text) and is_number(worth)
-    ]
+    return [j for j, (text, worth) in pairs if _QUESTION.match(text) and is_number(worth)]
 
 
 def _options(answer: str) -> str:

@@ -22,15 +22,17 @@ _ASSIGNMENT = re.compile(r"(.+)\((\d+)\)", re.DOTALL)
 
 
 def recognises(header: Header) -> bool:
-    canvas = header.find("sis login id", "sis user id") is not None or (
-        header.has("id", "section") and any(re.search(r"\(\d{4,}\)$", x) for x in header.header)
-    )
-    return canvas and any(map(_ASSIGNMENT.fullmatch, header.header))
+    ids = [found[2] for cell in header.header if (found := _ASSIGNMENT.fullmatch(cell))]
+    english = header.find("sis login id", "sis user id") is not None
+    english |= header.has("id", "section", "current score")
+    numbered = header.has("id") and any(len(number) > 3 for number in ids)
+    sectioned = header.has("section") or header.matching(r"(.* )?sis( .*)?")  # In any language.
+    return bool(ids and (english or (numbered and sectioned)))
 
 
 def read(table: Table, options: Options) -> Draft:
     found = {j: m for j, cell in enumerate(table.header) if (m := _ASSIGNMENT.fullmatch(cell))}
-    canvas_id = table.find("id") or 1
+    canvas_id = table.find("id", default=1)
     total = table.find("current points", "final points")
     notes: list[Note] = []
     # Special rows are those without an id; of them, only Points Possible holds numbers.

@@ -15,15 +15,19 @@ from examlens.readers.table import Header, Table
 
 LAYOUT = "Canvas New Quiz"
 
+_POINTS, _ITEM = r"earned ?points( \d+)?", r"item ?id( \d+)?"
 _OPEN = re.compile("ungraded|not.?graded|pending|needs|waiting|requires", re.IGNORECASE)
 
 
 def recognises(header: Header) -> bool:
-    return bool(_points_columns(header))
+    items, types = header.matching(_ITEM), header.matching(r"item ?type( \d+)?")
+    return bool(header.matching(_POINTS) and items and types)
 
 
 def read(table: Table, options: Options) -> Draft:
-    places = _points_columns(table)
+    places = list(table.matching(_POINTS))
+    if [j - 3 for j in places] != list(table.matching(_ITEM)):
+        raise table.disordered("each question needs ItemID, ItemType, its text and EarnedPoints")
     scores = table.numbers(places)
     answers = np.column_stack([table.at(j - 1).map(without_markup) for j in places])
     shown = np.column_stack([table.at(j - 3).filled for j in places]) | ~np.isnan(scores)
@@ -36,7 +40,7 @@ def read(table: Table, options: Options) -> Draft:
         "sid": table.find("sisid"),
         "section": table.find("sectionnames"),
     }
-    return Draft(
+    draft = Draft(
         LAYOUT,
         identify(table, options, ("login", "sid"), who, before=places[0] - 3),
         [without_markup(table.header[j - 1]) for j in places],
@@ -46,8 +50,6 @@ def read(table: Table, options: Options) -> Draft:
         reported=table.number(table.find("overallscore")),
         sequence=table.number(table.find("attempt"), strict=False),
     )
-
-
-def _points_columns(header: Header) -> list[int]:
-    found = header.matching(r"earned ?points( \d+)?")
-    return [j for j in found if j >= 3 and re.match("item ?id", header.labels[j - 3])]
+    drawn = (set(table.at(j - 3).text) - {""} for j in places)
+    draft.note_pools(name for name, ids in zip(draft.questions, drawn, strict=True) if len(ids) > 1)
+    return draft

@@ -17,13 +17,19 @@ from examlens.readers.table import Header, Table
 
 LAYOUT = "Google Forms quiz"
 
+_SCORE = "[score]"
+
 
 def recognises(header: Header) -> bool:
-    return bool(_answer_columns(header))
+    scored = any(cell.lower().endswith(_SCORE) for cell in header.header)
+    return bool(_answer_columns(header)) or (scored and header.has("timestamp"))
 
 
 def read(table: Table, options: Options) -> Draft:
     places = _answer_columns(table)
+    scored = {j - 1 for j, cell in enumerate(table.header) if cell.lower().endswith(_SCORE)}
+    if scored - set(places):
+        raise table.disordered("each [Score] column must follow its question, under its title")
     earned, possible = (
         replace(table, columns=[Column(c.map(partial(_side, side))) for c in table.columns])
         for side in (0, -1)
@@ -68,5 +74,5 @@ def _answer_columns(header: Header) -> list[int]:
     return [
         j
         for j in range(len(header.header))
-        if extends(j, 1) and (extends(j, 2) or cells[j + 1].endswith("[score]"))
+        if extends(j, 1) and (extends(j, 2) or cells[j + 1].endswith(_SCORE))
     ]

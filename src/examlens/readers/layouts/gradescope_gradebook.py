@@ -17,11 +17,12 @@ def recognises(header: Header) -> bool:
 
 
 def read(table: Table, options: Options) -> Draft:
-    places = _assignments(table)
-    maxima = table.numbers([j + 1 for j in places])
+    assignments = _assignments(table)
+    places = list(assignments)
+    maxima = table.numbers(list(assignments.values()))
     return Draft(
         LAYOUT,
-        identify(table, options, before=places[0]),
+        identify(table, options),
         [table.header[j] for j in places],
         table.numbers(places),
         np.fmax.reduce(maxima, axis=0),
@@ -30,6 +31,9 @@ def read(table: Table, options: Options) -> Draft:
     )
 
 
-def _assignments(header: Header) -> list[int]:
-    pairs = enumerate(zip(header.labels, header.labels[1:], strict=False))
-    return [j for j, (name, following) in pairs if name and following == f"{name} max points"]
+def _assignments(header: Header) -> dict[int, int]:
+    """Each assignment's column with that of its maximum. Repeated titles pair up in order."""
+    maxima: dict[str, list[int]] = {}
+    for j, found in header.matching("(.+) max points").items():
+        maxima.setdefault(found[1], []).append(j)
+    return {j: maxima[x].pop(0) for j, x in enumerate(header.labels) if maxima.get(x)}

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from typing import NamedTuple
+
 import numpy as np
 
 from examlens.errors import InputError
@@ -13,6 +16,15 @@ from examlens.readers.table import Header, Table
 LAYOUT = "Microsoft Forms quiz"
 
 _EMAIL, _NAME, _TOTAL = 3, 4, 5
+_PREFIXED = re.compile(r"(\w+(?: \w+)?)(?: [-–—]| ?:) (.+)")
+
+
+class _Title(NamedTuple):
+    """A header as `prefix - title`; both are "" if it has no such form."""
+
+    prefix: str
+    title: str
+    whole: str
 
 
 def recognises(header: Header) -> bool:
@@ -21,6 +33,11 @@ def recognises(header: Header) -> bool:
 
 def read(table: Table, options: Options) -> Draft:
     places = _points_columns(table)
+    titles = [_parts(cell) for cell in table.header]
+    # Answers are found by position, so a title that was reworded does no harm, but a move does.
+    present = {title.whole for title in titles}
+    if any(titles[j].title in present - {titles[j - 1].whole} for j in places):
+        raise table.disordered("each Points column must follow its question")
     asked = [j for j in places if table.at(j).filled.any()]
     unscored = [j - 1 for j in places if j not in asked]
     if not asked:
@@ -28,10 +45,14 @@ def read(table: Table, options: Options) -> Draft:
     answers = np.column_stack([table.at(j - 1).map(lambda x: x.removesuffix(";")) for j in asked])
     # The column called ID numbers the responses, not the students.
     who = asked_identity(table, unscored)
-    lead = table.labels[: places[0] - 1]
+    lead = table.labels[: max(places[0] - 1, 0)]
     for role, label, usual in (("email", "email", _EMAIL), ("name", "name", _NAME)):
         j = lead.index(label) if label in lead else usual if len(lead) > _TOTAL else None
-        if table.at(j).where(lambda text: text and not text.lower().startswith("an")).any():
+        if (
+            table.at(j)
+            .where(lambda text: text and not re.fullmatch("an[oó]n[iy]m.{0,3}", text.lower()))
+            .any()
+        ):
             who["email" if role == "email" else "name"] = j
     total = table.find("total points") or (_TOTAL if len(lead) > _TOTAL else None)
     draft = Draft(
@@ -50,9 +71,16 @@ def read(table: Table, options: Options) -> Draft:
 
 def _points_columns(header: Header) -> list[int]:
     """`Points - <question>` follows its question. The word is translated; long titles are cut."""
-    cells = [" ".join(cell.casefold().split()) for cell in (*header.header, "")]
-    for j in range(1, len(cells) - 1):
-        word, _, title = cells[j].partition(" - ")
-        if title and title == cells[j - 1] and (word == "points" or cells[j + 1].endswith(title)):
-            return [k for k in range(1, len(cells)) if cells[k].startswith(f"{word} - ")]
+    titles = [_parts(cell) for cell in (*header.header, "")]
+    for before, (word, title, _), after in zip(titles, titles[1:], titles[2:], strict=False):
+        follows, has_feedback = title == before.whole, title == after.title
+        english = word == "points" and (follows or header.has("total points", "start time"))
+        if title and (english or (follows and has_feedback)):
+            return [j for j, other in enumerate(titles) if other.prefix == word]
     return []
+
+
+def _parts(cell: str) -> _Title:
+    whole = " ".join(cell.casefold().split())
+    found = _PREFIXED.fullmatch(whole)
+    return _Title(found[1], found[2], whole) if found else _Title("", "", whole)

@@ -15,12 +15,17 @@ from examlens.readers.people import identify
 from examlens.readers.table import Header, Table
 
 _TOTAL = re.compile(r"(?:.*\S)/([\d.,]+)", re.DOTALL)
-_DATE = re.compile(
-    r"(\d\d?)\.? (?:de )?([^\W\d]+)\.? (?:de )?(\d{4}),? +(\d\d?):(\d\d)(?::\d\d)? ?([ap]m)?"
-)
-_MONTHS = (
-    "ja|ene|gen f mar|mär|maa ap|ab|av may|mai|mag|mei jun|juin|giu jul|juil|lug au|ag|ao s o n d"
-)
+_CLOCK = re.compile(r"(\d\d?):(\d\d)(?::\d\d)? ?([ap]m)?")
+_DATES = tuple(map(re.compile, (
+    r"(?P<year>\d{4})[-/.年년] ?(?P<month>\d\d?)[-/.月월] ?(?P<day>\d\d?)",
+    r"(?P<day>\d\d?)\.? (de )?(?P<month>[^\W\d]+)\.? (de )?(?P<year>\d{4})",
+    r"(?P<month>[^\W\d]+) (?P<day>\d\d?), (?P<year>\d{4})",
+)))  # fmt: skip
+_MONTHS = (  # English, German, Dutch, French, Spanish, Portuguese, Italian and Polish.
+    "ja|ene|gen|sty", "fe|fé|lut", "mar|mär|maa", "ap|ab|av|kwi", "ma[yigj]|mei",
+    "jun|juin|giu|cze", "jul|juil|lug|lip", "au|ag|ao|sie", "se|wrz", "o[ckut]|paź", "no|lis",
+    "d[eéi]|gru",
+)  # fmt: skip
 
 
 def total_column(header: Header) -> int | None:
@@ -35,7 +40,8 @@ def total_column(header: Header) -> int | None:
 def attempts(table: Table, options: Options, layout: str) -> tuple[Table, int, Draft]:
     """The rows of attempts, the total's column, and a draft that still lacks its questions."""
     total = total_column(table)
-    assert total is not None
+    if total is None:
+        raise table.disordered("the state and the three times must come just before the grade")
     notes: list[Note] = []
     footer = ~np.any([table.at(j).filled for j in range(1, total)], axis=0)
     table = drop_rows(table, footer, "an average, not a student", notes)
@@ -57,6 +63,9 @@ def attempts(table: Table, options: Options, layout: str) -> tuple[Table, int, D
     moments = table.at(total - 3).map(_moment, float)
     begun, ended = (table.at(j).where(re.compile(r"\d").search) for j in (total - 3, total - 2))
     draft.sequence = None if np.isnan(moments[ended]).any() else moments
+    ids = draft.people.ids[ended & (draft.people.ids != "")]
+    if draft.sequence is None and len(set(ids)) < len(ids):
+        draft.note("attempts", "The dates could not be read, so attempts count in file order.")
     draft.leave_out(~begun & ~ended, "no attempt")
     draft.leave_out(~ended, "attempt not finished")
     return table, total, draft
@@ -64,12 +73,12 @@ def attempts(table: Table, options: Options, layout: str) -> tuple[Table, int, D
 
 def _moment(text: str) -> float:
     """A number that rises with the date; NaN for an unknown language, where file order decides."""
-    if found := _DATE.search(text.lower()):
-        day, name, year, hour, minute, half = found.groups()
-        hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
-        for month, prefixes in enumerate(_MONTHS.split()):
-            if re.match(prefixes, name):
-                return (((int(year) * 12 + month) * 31 + int(day)) * 24 + hours) * 60 + int(minute)
-    if re.match(r"\d{4}-\d\d-\d\d \d\d:\d\d", text):
-        return float(re.sub(r"\D", "", text[:16]))
-    return np.nan
+    text = text.lower()
+    date = next(filter(None, (form.search(text) for form in _DATES)), None)
+    if date is None or (clock := _CLOCK.search(text)) is None:
+        return np.nan
+    named = (i for i, prefixes in enumerate(_MONTHS, 1) if re.match(prefixes, date["month"]))
+    month = int(date["month"]) if date["month"].isdecimal() else next(named, np.nan)
+    hour = int(clock[1]) % 12 + 12 * (clock[3] == "pm") if clock[3] else int(clock[1])
+    days = (int(date["year"]) * 12 + month) * 31 + int(date["day"])
+    return (days * 24 + hour) * 60 + int(clock[2])

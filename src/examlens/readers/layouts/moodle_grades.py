@@ -8,7 +8,7 @@ import numpy as np
 
 from examlens.readers.draft import Draft, numbered_repeats
 from examlens.readers.layouts.moodle import attempts, total_column
-from examlens.readers.numbers import is_text, parse_either
+from examlens.readers.numbers import BLANK, parse_either
 from examlens.readers.options import Options
 from examlens.readers.table import Header, Table
 
@@ -32,7 +32,7 @@ def read(table: Table, options: Options) -> Draft:
     graded = ~np.isnan(draft.reported)
     table.take(graded).numbers(list(found))
     draft.scores = table.numbers(list(found), strict=False)
-    finished = graded | table.at(total).where(is_text)
+    finished = ~table.at(total).among(*BLANK)
     unanswered = np.column_stack([table.at(j).among("-") & finished for j in found])
     draft.scores[unanswered] = 0
     draft.questions = numbered_repeats(match[1] for match in found.values())

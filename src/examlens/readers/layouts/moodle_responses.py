@@ -24,6 +24,8 @@ _RIGHT = re.compile("right|richtig|corre[ct]|certa|juste|bonne|juist|poprawn")
 
 
 def recognises(header: Header) -> bool:
+    if header.has("response 1", "right answer 1") and header.matching(r"grade \d.*"):
+        return True
     total = total_column(header)
     rest = [] if total is None else header.header[total + 1 :]
     return any(re.fullmatch(r"[^\d/]{4,} \d+", cell) for cell in rest)
@@ -48,9 +50,7 @@ def read(table: Table, options: Options) -> Draft:
         for i in np.flatnonzero(pd.notna(keys)):
             draft.scores[i, k] = options_of(answers[i]) == options_of(keys[i])
     stems = (set(table.at(j).map(lambda text: text.split("\n:")[0])) - {"", "-"} for j in prompts)
-    if mixed := [q for q, seen in zip(draft.questions, stems, strict=True) if len(seen) > 1]:
-        text = f"Students drew different questions in {listing(mixed)}; each is analysed as one."
-        draft.note("random", text)
+    draft.note_pools(q for q, seen in zip(draft.questions, stems, strict=True) if len(seen) > 1)
     draft.note(
         "scoring",
         "This report has no marks: a response scores 1 if it equals the right answer, else 0. "

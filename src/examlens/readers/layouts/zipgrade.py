@@ -28,8 +28,9 @@ def read(table: Table, options: Options) -> Draft:
     answers, keys = table.texts(given), table.texts(beside("pri ?key", "key"))
     points = beside("points", "earnedpt", "earnedpts")
     scores = table.numbers(points)
+    maxima = np.fmax.reduce(table.numbers(beside("posspt")), axis=0)
     if unmarked := all(j is None for j in points):
-        scores = np.where(keys == "", np.nan, answers == keys)
+        scores = np.where(keys == "", np.nan, (answers == keys) * np.nan_to_num(maxima, nan=1))
     keys[keys == ""] = np.nan
     who: dict[Role, int | None] = {
         "login": table.find("studentid", "student id", "zipgradeid", "zipgrade id"),
@@ -43,12 +44,12 @@ def read(table: Table, options: Options) -> Draft:
         people,
         [number[1] for number in given.values()],
         scores,
-        np.fmax.reduce(table.numbers(beside("posspt")), axis=0),
+        maxima,
         answers=answers,
         right_answers=keys,
         reported=table.number(table.find("earned points", "earnedpts", "num correct")),
         versions_differ=True,
     )
     if unmarked:
-        draft.note("scoring", "The file has no points: an answer scores 1 if it equals the key.")
+        draft.note("scoring", "The file has no points: an answer scores only if it equals the key.")
     return draft
