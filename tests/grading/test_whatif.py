@@ -238,3 +238,20 @@ def test_the_commands(tmp_path):
     assert (refused.returncode, refused.stdout) == (1, "")
     assert "one of the inputs" in refused.stderr
     assert "Too little" in run_command("findings", source, "--details").stdout
+
+
+def test_rounded_moodle_marks_do_not_move_a_letter(tmp_path):
+    path = tmp_path / "quiz.csv"
+    path.write_text(
+        "Last name,First name,Email address,Status,Started,Completed,Duration,Grade/10.00,"
+        "Q. 1 /1.67,Q. 2 /1.67,Q. 3 /1.67,Q. 4 /1.67,Q. 5 /3.33\n"
+        "S,1,a@x.edu,Finished,10:00,10:40,40 mins,5.00,1.67,0.00,0.00,0.00,3.33\n"
+        "S,2,b@x.edu,Finished,10:00,10:40,40 mins,5.00,1.67,1.67,1.67,0.00,0.00\n"
+        "S,3,c@x.edu,Finished,10:00,10:40,40 mins,7.50,1.67,1.67,0.83,0.00,3.33\n",
+        encoding="utf-8",
+    )
+    result = el.what_if(el.read(path), cutoffs="A=75, B=50", drop=["4"])
+    assert result.students.percent_before.to_list() == pytest.approx([50, 50, 75])
+    assert result.students.letter_before.to_list() == ["B", "B", "A"]
+    assert result.students.percent_after.to_list() == pytest.approx([60, 60, 90])
+    assert result.overall.out_of["before"] == 10

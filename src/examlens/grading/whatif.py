@@ -22,6 +22,7 @@ from examlens.grading.changes import change_questions, with_maxima
 from examlens.grading.curves import fit_curve
 from examlens.grading.gradebook import gradebook_csv
 from examlens.grading.letters import DEFAULT_CUTOFFS, Scale
+from examlens.grading.rounding import unrounded
 from examlens.results import Result
 
 # What reading the file found that bears on whether a total is final and exact.
@@ -129,7 +130,7 @@ def what_if(
     if curve is None and (add, mean, sd) != (None, None, None):
         raise InputError("Points to add, a mean and a spread belong to a curve. Choose the curve.")
     scale = Scale.of(DEFAULT_CUTOFFS if cutoffs is None else cutoffs)
-    exam = with_maxima(as_exam(data), max_points)
+    exam = with_maxima(unrounded(as_exam(data)), max_points)
     before = _Grades.of(exam)
     altered, changes = change_questions(exam, drop, credit, weights or {}, keys or {})
     uncurved = after = before if altered is exam else _Grades.of(altered)
