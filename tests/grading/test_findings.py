@@ -50,7 +50,7 @@ def test_sound_exams_rarely_raise_an_alarm(rng):
 
 def test_a_wrong_key_is_not_also_called_broken(rng):
     (finding,) = el.findings(sim.miskeyed(rng))
-    assert finding.headline == "Q3 may have the wrong key: “A” looks right, not “B”"
+    assert finding.headline == "“Q3” may have the wrong key: “A” looks right, not “B”"
 
 
 def test_a_key_that_nobody_chose(rng):
@@ -198,3 +198,23 @@ def test_blanks_that_grow_toward_the_end_of_equally_easy_questions(rng):
     assert kinds(sim.exam_of(rising, 10)) == ["out-of-time"]
     points[:, -4:][rng.random((400, 4)).argsort(axis=1) < 2] = np.nan
     assert kinds(sim.exam_of(points, 10)) == []
+
+
+def test_a_broken_question_quotes_the_correlation_in_the_table_of_questions(rng):
+    exam = sim.with_broken_question(rng)
+    (finding,) = el.findings(exam)
+    row = el.analyse_questions(exam).table.loc["Q3"]
+    assert finding.headline.startswith("“Q3” looks broken")
+    assert f"{row.correlation:.2f} (95% interval {row.correlation_low:.2f}" in finding.evidence
+
+
+def test_zeros_of_students_who_were_already_failing_are_not_lack_of_time():
+    assert not el.check_timing(el.read(public_data("skills/fraction_subtraction.csv"))).findings
+
+
+def test_two_groups_with_a_shallow_valley_are_told_from_one_flat_group(rng):
+    def share_flagged(draw):
+        return np.mean([bool(el.check_two_groups(totals(draw())).findings) for _ in range(30)])
+
+    assert share_flagged(lambda: rng.normal(np.repeat([45, 69], 200), 8)) > 0.6
+    assert share_flagged(lambda: rng.uniform(35, 80, 400) + rng.normal(0, 4, 400)) < 0.2

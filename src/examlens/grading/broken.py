@@ -16,13 +16,11 @@ from examlens.grading.ability import (
     Sheet,
     midranks,
     normal_density,
-    normal_scores,
-    ratio,
     require_questions,
-    standardised,
 )
-from examlens.grading.check import Check
+from examlens.grading.check import Check, quoted
 from examlens.results import Finding
+from examlens.scores.questions import analyse_questions
 
 _FEWEST_STUDENTS = 15
 _HARD = 0.35
@@ -48,31 +46,31 @@ def check_questions(data: Any) -> BrokenQuestions:
     exam = as_exam(data)
     require_questions(exam, "Finding broken questions", questions=4, students=_FEWEST_STUDENTS)
     sheet = Sheet.of(exam.points)
-    usable = ~np.isnan(sheet.rest)
-    counts = usable.sum(axis=0)
-    correlation, reach = np.full((2, len(counts)), np.nan)
-    for j in np.flatnonzero((counts >= _FEWEST_STUDENTS) & (sheet.spans > 0)):
-        points = sheet.points[usable[:, j], j]
-        ability = normal_scores(sheet.rest[usable[:, j], j])
-        if np.ptp(points) > 0 and ability.any():
-            correlation[j], reach[j] = np.mean(standardised(points) * ability), _reach(points)
-
+    counts = (~np.isnan(sheet.rest)).sum(axis=0)
+    described = analyse_questions(exam).table
+    correlation, low, high = (
+        np.where(counts >= _FEWEST_STUDENTS, described[column], np.nan)
+        for column in ("correlation", "correlation_low", "correlation_high")
+    )
     judged = ~np.isnan(correlation)
+    reach = np.full(len(counts), np.nan)
+    for j in np.flatnonzero(judged):
+        reach[j] = _reach(sheet.points[sheet.seen[:, j], j])
+
     slopes = (correlation / np.maximum(reach, 0.2))[judged]
     weak, typical = np.quantile(slopes, [0.3, 0.5]).clip(0) if judged.any() else (0.0, 0.0)
     expected = typical * reach
     centre, error = np.arctanh(correlation.clip(-0.999, 0.999)), np.maximum(counts - 3, 1) ** -0.5
-    low, high = np.tanh(centre - 1.96 * error), np.tanh(centre + 1.96 * error)
     shortfall = (np.arctanh(np.minimum(_WEAKEST_SOUND * weak * reach, 0.4)) - centre) / error
     # Where hardly any question agrees with the others, there is no standard to fall short of.
     broken = (shortfall > -ndtri(_LEVEL / max(judged.sum(), 1))) & (typical > 0.15)
     broken &= (correlation < np.minimum(_FLAT, expected / 4)) | (low < 0)
     full = exam.full_marks.to_numpy()
     broken &= full > 0  # A bonus may well reward something other than skill.
-    share = ratio(sheet.means, full)
+    share = described["mean_share"].to_numpy()
     table = pd.DataFrame(
         {
-            "students": sheet.seen.sum(axis=0),
+            "students": described["students"],
             "share": share,
             "correlation": correlation,
             "low": low,
@@ -95,9 +93,10 @@ def check_questions(data: Any) -> BrokenQuestions:
     ]
     notes = []
     if len(hard := table.index[table.verdict == "hard"]):
-        notes.append(f"Hard but working, since stronger students did better: {listing(hard)}.")
+        names = listing(map(quoted, hard))
+        notes.append(f"Hard but working, since stronger students did better: {names}.")
     if nobody.any():
-        notes.append(f"Nobody scored on {listing(table.index[nobody])}.")
+        notes.append(f"Nobody scored on {listing(map(quoted, table.index[nobody]))}.")
     return BrokenQuestions(tuple(findings), tuple(notes), table)
 
 
@@ -124,7 +123,7 @@ def _broken(exam: Exam, sheet: Sheet, table: pd.DataFrame, j: int) -> Finding:
     worth = max(exam.full_marks.iloc[j], sheet.spans[j])
     return Finding(
         "broken-question",
-        f"{question} looks broken: strong students did "
+        f"{quoted(question)} looks broken: strong students did "
         f"{'worse' if row['high'] < 0 else 'no better'} on it than weak ones",
         f"The strongest third on the other questions earned {strong.mean() / worth:.0%} of its "
         f"points, and the weakest third {weak.mean() / worth:.0%}. Its correlation with them is "
@@ -139,7 +138,7 @@ def _broken(exam: Exam, sheet: Sheet, table: pd.DataFrame, j: int) -> Finding:
 def _nobody_scored(question: Any, students: int, worth: float) -> Finding:
     return Finding(
         "nobody-scored",
-        f"Nobody earned any points on {question}",
+        f"Nobody earned any points on {quoted(question)}",
         f"All {students:,} students have 0 of {worth:g}.",
         "Check that it has been graded and that its key is right.",
         students * worth,

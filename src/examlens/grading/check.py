@@ -12,7 +12,7 @@ from examlens.results import Finding, Result
 
 # The chance of a false alarm that each family of tests may spend on a sound exam. The other
 # checks ask for effects so far from a sound exam's that they spend next to nothing.
-GRADER_BUDGET = 0.05
+GRADER_BUDGET = 0.07
 GROUP_QUESTION_BUDGET = 0.01
 GROUP_TOTAL_BUDGET = 0.005
 
@@ -36,6 +36,11 @@ class Check(Result):
 def amount(points: float, like: float | None = None) -> str:
     """The size of a difference, as precisely as an estimate that large (or `like`) deserves."""
     return number(abs(points), 1 if abs(points if like is None else like) >= 0.5 else 2)
+
+
+def quoted(name: object) -> str:
+    """A question's name set off from the sentence around it, which a title would run into."""
+    return f"“{name}”"
 
 
 def interval(effect: float, low: float, high: float) -> str:

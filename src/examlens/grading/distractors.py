@@ -14,7 +14,7 @@ from examlens.errors import NotEnoughDataError
 from examlens.exam import Exam, as_exam
 from examlens.formatting import listing, percent
 from examlens.grading.ability import Sheet, midranks, normal_scores, ratio, require_questions
-from examlens.grading.check import Check
+from examlens.grading.check import Check, quoted
 from examlens.results import Finding
 
 BLANK, OTHER = "(blank)", "(other answers)"
@@ -192,7 +192,7 @@ def _by_score_group(tally: _Tally) -> tuple[list[str], Ints]:
 
 def _miskey(exam: Exam, question: Any, tally: _Tally, best: int) -> Finding:
     answer = tally.names[best]
-    key = listing(f"“{name}”" for name in np.array(tally.names)[tally.credited])
+    key = listing(map(quoted, np.array(tally.names)[tally.credited]))
     n_key = int(tally.counts[tally.credited].sum())
     table = _by_score_group(tally)[1]
     shares = table / table.sum(axis=0)
@@ -209,7 +209,7 @@ def _miskey(exam: Exam, question: Any, tally: _Tally, best: int) -> Finding:
     )
     return Finding(
         "miskey",
-        f"{question} may have the wrong key: “{answer}” looks right, not {key}",
+        f"{quoted(question)} may have the wrong key: “{answer}” looks right, not {key}",
         evidence,
         f"Work the question again. If “{answer}” is right, change the key or accept both answers.",
         float((tally.counts[best] + n_key) * exam.full_marks[question]),

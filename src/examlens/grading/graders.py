@@ -14,7 +14,7 @@ from examlens.errors import NotEnoughDataError
 from examlens.exam import Exam, as_exam
 from examlens.formatting import listing
 from examlens.grading.ability import Sheet, ratio, require_questions
-from examlens.grading.check import GRADER_BUDGET, Check, amount, interval
+from examlens.grading.check import GRADER_BUDGET, Check, amount, interval, quoted
 from examlens.grading.contrasts import Contrasts, standouts
 from examlens.grading.matching import SMALLEST_GROUP, Matched, Verdicts, compare
 from examlens.results import Finding
@@ -96,10 +96,10 @@ def analyse_graders(data: Any) -> Graders:
     notes = []
     if whole := [exam.scores.columns[j] for j in matched if not separable[j]]:
         notes.append(
-            f"Each grader marked the same students on {listing(whole)}, so a grader who is harsh "
-            "throughout cannot be told from one who drew weaker students. Only a question that a "
-            "grader marked unlike their others would show. To settle it, have the graders swap "
-            "about 20 papers and mark them again."
+            f"Each grader marked the same students on {listing(map(quoted, whole))}, so a grader "
+            "who is harsh throughout cannot be told from one who drew weaker students. Only a "
+            "question that a grader marked unlike their others would show. To settle it, have the "
+            "graders swap about 20 papers and mark them again."
         )
     return Graders(tuple(findings), tuple(notes), effects, overall, recheck)
 
@@ -207,7 +207,7 @@ def _on_question(
     papers = recheck[(recheck.question == question) & (recheck.grader == grader)]
     return Finding(
         _kind(row.effect),
-        f"{grader} marked {question} about {amount(row.effect)} points "
+        f"{grader} marked {quoted(question)} about {amount(row.effect)} points "
         f"{'higher' if row.effect > 0 else 'lower'} than {against}",
         evidence,
         _action(row.effect),
@@ -241,8 +241,8 @@ def _across_questions(
         f"{grader} marked about {amount(row.effect)} points a question "
         f"{'higher' if row.effect > 0 else 'lower'} than "
         f"{others[0] if len(others) == 1 else 'the other graders'}",
-        f"Over {theirs.papers.sum():,} answers to {listing(theirs.index)}, students scored "
-        f"{amount(row.effect)} points a question {'more' if row.effect > 0 else 'less'} "
+        f"Over {theirs.papers.sum():,} answers to {listing(map(quoted, theirs.index))}, students "
+        f"scored {amount(row.effect)} points a question {'more' if row.effect > 0 else 'less'} "
         f"({interval(row.effect, row.low, row.high)}) than students who did equally well on the "
         "other questions and had another grader.",
         _action(row.effect),

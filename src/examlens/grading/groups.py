@@ -19,6 +19,7 @@ from examlens.grading.check import (
     Check,
     amount,
     interval,
+    quoted,
 )
 from examlens.grading.contrasts import GroupMeans, standouts
 from examlens.grading.matching import SMALLEST_GROUP, Matched, Verdicts, compare
@@ -179,8 +180,8 @@ def _question_differs(rows: pd.DataFrame, totals: pd.DataFrame) -> Finding:
     name = _named(row.by, row.group)
     return Finding(
         f"question-differs-by-{row.by}",
-        f"{row.question} was {'easier' if row.effect > 0 else 'harder'} for {name} than for "
-        f"equally strong students of {_others(row.by, row.group, totals)}",
+        f"{quoted(row.question)} was {'easier' if row.effect > 0 else 'harder'} for {name} than "
+        f"for equally strong students of {_others(row.by, row.group, totals)}",
         f"Its {row.students:,} students scored {amount(row.effect)} points "
         f"{'more' if row.effect > 0 else 'less'} ({interval(row.effect, row.low, row.high)}) than "
         "others who did equally well on the rest of the exam."

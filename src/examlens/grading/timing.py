@@ -20,7 +20,7 @@ from examlens.grading.ability import (
     ratio,
     require_questions,
 )
-from examlens.grading.check import Check
+from examlens.grading.check import Check, quoted
 from examlens.results import Finding
 
 _FEWEST_STUDENTS = 20
@@ -31,6 +31,7 @@ _MATERIAL = {"blank": 0.03, "zero": 0.05}
 _TIMES_EXPECTED = {"blank": 1.2, "zero": 1.5}
 _CRITICAL = 3.2
 _AS_EASY = 0.85
+_FAILING = 0.25
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,8 +84,7 @@ def check_timing(data: Any) -> Timing:
             "Students saw different questions, so the file does not show which came last."
         )
 
-    runs = _runs(points / exam.full_marks.to_numpy()[asked], blank, questions)
-    clear = [run for run in runs if run.is_clear]
+    clear = _clear_runs(points / exam.full_marks.to_numpy()[asked], blank, questions)
     findings = []
     if clear:
         run = max(clear, key=lambda run: (run.kind == "blank", run.excess))
@@ -106,6 +106,25 @@ def _blanks(exam: Exam) -> Bools:
     if exam.answers is not None:
         blank = blank | ((exam.answers.to_numpy() == "") & ~(exam.points > 0))
     return blank
+
+
+def _clear_runs(shares: Floats, blank: Bools, questions: pd.Index) -> list[_Run]:
+    """The runs that are clearly too common.
+
+    Students who were already failing score zeros however long they have, so an excess of zeros
+    must also show without them.
+    """
+    clear = [run for run in _runs(shares, blank, questions) if run.is_clear]
+    if all(run.kind == "blank" for run in clear):
+        return clear
+    early = np.nansum(shares[:, : len(questions) // 2], axis=1)
+    coping = early >= np.quantile(early, _FAILING)
+    confirmed = {
+        run.length
+        for run in _runs(shares[coping], blank[coping], questions)
+        if run.kind == "zero" and run.is_clear
+    }
+    return [run for run in clear if run.kind == "blank" or run.length in confirmed]
 
 
 def _runs(shares: Floats, blank: Bools, questions: pd.Index) -> list[_Run]:
@@ -177,9 +196,9 @@ def _finding(run: _Run, questions: pd.Index, students: pd.Index, stake: float) -
     return Finding(
         "out-of-time",
         "Some students seem to have run out of time",
-        f"{run.students.sum():,} students ({run.students.mean():.0%}) {did} from {last[0]} to the "
-        f"end. Given how they did earlier and how hard those questions were, "
-        f"about {run.expected:,.0f} would."
+        f"{run.students.sum():,} students ({run.students.mean():.0%}) {did} from "
+        f"{quoted(last[0])} to the end. Given how they did earlier and how hard those questions "
+        f"were, about {run.expected:,.0f} would."
         + (
             " Zeros can also mean that those questions share a topic." if run.kind == "zero" else ""
         ),

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
+from scipy.special import logit, ndtr
 
 from examlens.arrays import Floats
 from examlens.errors import NotEnoughDataError
@@ -15,14 +15,17 @@ from examlens.exam import as_exam
 from examlens.grading.ability import Sheet, normal_density, ratio, shares_earned, standardised
 from examlens.grading.check import Check
 from examlens.results import Finding
+from examlens.scores.mixture import fit_mixture
 
 _FEWEST_STUDENTS = 40
 _FEWEST_SCORES = 6
 _SMALLEST_SHARE = 0.1
 _SHALLOWEST = 0.88
 _END = 0.11
-# The z that a valley needs: on both scales with light tails, on both scales, and on the raw alone.
-_FAINT, _CLEAR, _PLAIN = 1.0, 2.2, 2.6
+# The z that a valley needs: on both scales, and on the raw scale alone.
+_CLEAR, _PLAIN = 2.2, 2.6
+# What two normals need: log-likelihood over one group, standard deviations apart, share of each.
+_GAIN, _APART, _SMALLEST_NORMAL = 1.5, 2.4, 0.15
 _BANDWIDTH = 0.27
 _BINS = 96
 
@@ -43,7 +46,7 @@ class _Valley:
 
 
 def check_two_groups(data: Any) -> TwoGroups:
-    """Look for a valley in the scores that the exam's floor, ceiling and lumps do not explain."""
+    """Look for two clusters of scores that the exam's floor, ceiling and lumps do not explain."""
     exam = as_exam(data)
     percents = 100 * shares_earned(exam).dropna()
     scores, step = _evenly_weighted(
@@ -101,15 +104,53 @@ def _evenly_weighted(points: Floats, maxima: Floats) -> tuple[Floats, float]:
 
 def _split(scores: Floats, step: float, *, piled: bool) -> float | None:
     """The score between two groups, if there are two. `piled`: many are at an end."""
-    raw = _valley(scores, step)
-    if raw is None:
+    if (raw := _valley(scores, step)) is not None:
+        # A sharp exam pushes one group out to both ends of the scale; the logit undoes that.
+        stretched = _valley(logit(scores), 4 * step)
+        if stretched is not None and min(raw.z, stretched.z) > _CLEAR:
+            return raw.place
+        if not piled and _mid_scale(*raw.peaks) and raw.z > _PLAIN:
+            return raw.place
+    return None if piled or not _has_light_tails(logit(scores)) else _between_normals(scores)
+
+
+def _mid_scale(lower: float, upper: float) -> bool:
+    return lower > _END and upper < 1 - _END
+
+
+def _between_normals(scores: Floats) -> float | None:
+    """Where two normals meet, if they stand apart and fit better than any one flat-topped group.
+
+    This uses the whole shape, so it finds groups whose valley is too shallow to prove alone.
+    """
+    values, counts = np.unique(scores.round(2).clip(0.005, 0.995), return_counts=True)
+    if len(values) < _FEWEST_SCORES:
         return None
-    # A sharp exam pushes one group out to both ends of the raw scale; the logit scale undoes that.
-    stretched = _valley(logit(scores), 4 * step)
-    both = 0.0 if stretched is None else min(raw.z, stretched.z)
-    mid_scale = not piled and raw.peaks[0] > _END and raw.peaks[1] < 1 - _END
-    plain = raw.z > _PLAIN or (both > _FAINT and _has_light_tails(logit(scores)))
-    return raw.place if both > _CLEAR or (mid_scale and plain) else None
+    shares = counts / len(scores)
+    mixture = fit_mixture(values, shares)
+    lower, upper = mixture.lower, mixture.upper
+    one_group = max(
+        _flat_topped_fit(values, shares),
+        _flat_topped_fit(logit(values), shares) - shares @ np.log(values * (1 - values)),
+    )
+    gain = len(scores) * (shares @ mixture.logpdf(values) - one_group)
+    apart = (upper.mu - lower.mu) / np.sqrt((lower.sigma**2 + upper.sigma**2) / 2)
+    both_large = min(mixture.weight, 1 - mixture.weight) > _SMALLEST_NORMAL
+    if not (gain > _GAIN and apart > _APART and both_large and _mid_scale(lower.mu, upper.mu)):
+        return None
+    between = np.linspace(lower.mu, upper.mu, _BINS)
+    in_lower = mixture.weight * np.exp(lower.logpdf(between) - mixture.logpdf(between))
+    return float(between[np.abs(in_lower - 0.5).argmin()])
+
+
+def _flat_topped_fit(values: Floats, shares: Floats) -> float:
+    """The best mean log-likelihood of a blurred uniform, from barely blurred to nearly normal."""
+    deviations = np.abs(values - shares @ values)
+    sd = np.sqrt(shares @ deviations**2)
+    blur = sd * np.linspace(0.02, 0.98, 13)[:, None]
+    reach = np.sqrt(3 * (sd**2 - blur**2))
+    inside = ndtr((reach - deviations) / blur) - ndtr((-reach - deviations) / blur)
+    return float((np.log(inside / (2 * reach) + 1e-300) @ shares).max())
 
 
 def _has_light_tails(values: Floats) -> bool:
