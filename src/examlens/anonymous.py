@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from examlens.arrays import Ints
 from examlens.exam import Exam, Note, Rubric
 from examlens.identities import Identities, digest
 
@@ -30,16 +29,15 @@ _LONGEST_OPTION = 100
 """In characters; a longer answer that only one student gave is taken for their own writing."""
 
 
-def anonymise(exam: Exam) -> Exam:
+def anonymise(exam: Exam, like: Exam | None = None) -> Exam:
     """The same scores, with no name, id, address or grader's name, in an order that tells nothing.
 
     Equal exams give equal results. The labels are no keys: they cannot be traced back, and they
-    change when a score does.
+    change when a score does. Students who also sat the exam `like` get the labels they have there.
     """
-    order = _shuffled(exam)
-    before = exam.scores.index[order]
-    width = len(str(len(order)))
-    students = pd.Index([f"Anon {i + 1:0{width}}" for i in range(len(order))], name="student")
+    labels = _labels(exam, {} if like is None else _labels(like, {}))
+    order = np.argsort([labels[str(name)] for name in exam.scores.index], kind="stable")
+    students = pd.Index(sorted(labels.values()), name="student")
     identities = Identities(exam)
     questions = exam.scores.columns.map(identities.redact_question)
 
@@ -67,7 +65,6 @@ def anonymise(exam: Exam) -> Exam:
         ticks.columns = ticks.columns.map(identities.redact_item)
         rubric = Rubric(ticks, exam.rubric.items.set_axis(names))
     totals = exam.reported_totals
-    labels = dict(zip(map(str, before), students, strict=True))
     return Exam(
         cells(exam.scores),
         exam.max_points.to_numpy(),
@@ -86,11 +83,14 @@ def anonymise(exam: Exam) -> Exam:
     )
 
 
-def _shuffled(exam: Exam) -> Ints:
-    """An order that only someone who already holds every id and score could work out."""
+def _labels(exam: Exam, taken: dict[str, str]) -> dict[str, str]:
+    """Each id's label, in an order that only a holder of every id and score could work out."""
     ids = list(map(str, exam.scores.index))
     secret = digest(sorted(zip(ids, exam.totals, strict=True)))
-    return np.argsort([digest(secret + name) for name in ids], kind="stable")
+    new = sorted((name for name in ids if name not in taken), key=lambda n: digest(secret + n))
+    width = len(str(len(taken) + len(new)))
+    known = taken | {name: f"Anon {n:0{width}}" for n, name in enumerate(new, len(taken) + 1)}
+    return {name: known[name] for name in ids}
 
 
 def _numbered(table: pd.DataFrame, noun: str) -> pd.DataFrame:

@@ -150,3 +150,9 @@ def test_the_commands_follow_one_another(tmp_path):
         assert "<h1>&lt;b&gt;Lab</h1>" in (tmp_path / name).read_text(encoding="utf-8")
     done = run_command("paths", "analyse", "clean.csv", cwd=tmp_path)
     assert (done.returncode, "--test" in done.stderr) == (1, True)
+
+
+def test_no_student_is_named_for_an_unsupported_misconception():
+    found = paths.analyse(SHEET[HELD["no order"] == 0])
+    students = paths.report_page(found).partition('id="students"')[2].partition("</table>")[0]
+    assert "LAN as path" in students and "no order" not in students.lower()

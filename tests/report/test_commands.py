@@ -27,6 +27,7 @@ def test_report_prints_json_alone(tmp_path):
     ("arguments", "said"),
     [
         ([], "--example"),
+        (["--example", "--id-column", "SID"], "--id-column says how to read a file"),
         (["bad.csv"], "bad.csv"),
         (["good.csv", "-o", "good.csv"], "one of the inputs"),
     ],
@@ -54,6 +55,40 @@ def test_scores_says_what_it_cannot_do(tmp_path):
     done = run_command("scores", tmp_path / "same.csv")
     assert done.returncode == 0
     assert "Every student has the same total" in done.stdout
+
+
+def test_help_cuts_no_command_short():
+    for group in ([], ["paths"]):
+        assert "..." not in run_command(*group, "--help").stdout.partition("Commands:")[2]
+
+
+def test_anonymous_forms_are_still_matched_by_student(tmp_path):
+    exam = el.example()
+    (tmp_path / "first.zip").write_bytes(el.example_export())
+    exam.scores[:20:-1].to_csv(tmp_path / "second.csv")
+    exam.totals.to_csv(tmp_path / "criterion.csv")
+    el.example_links().assign(answer="").to_csv(tmp_path / "map.csv", index=False)
+    options = "first.zip --links map.csv --twin second.csv --criterion criterion.csv --clusters 2"
+    named, hidden = (
+        run_command("diagnose", *options.split(), "--json", *more, cwd=tmp_path).stdout
+        for more in ([], ["--anonymous"])
+    )
+    assert "S100" in named and "S100" not in hidden
+    for table in ("retest", "criterion"):
+        expected, found = (pd.DataFrame(json.loads(t)["tables"][table]) for t in (named, hidden))
+        assert found["students"].tolist() == expected["students"].tolist()
+        assert found["r"].tolist() == pytest.approx(expected["r"].tolist(), abs=0.02)
+
+
+def test_suggestions_print_as_errors_and_are_not_tested_again():
+    assert "Errors of Suggestion A" in run_command("diagnose", "--example").stdout
+    printed = json.loads(run_command("diagnose", "--example", "--patterns", "--json").stdout)
+    assert "supported" not in printed["tables"]["misconceptions"][0]
+
+
+def test_a_small_p_value_is_not_printed_as_zero(capsys):
+    show({"tests": pd.DataFrame({"p_value": [1e-9, 0.5, np.nan]})}, summary={"skew_p": 1e-9})
+    assert capsys.readouterr().out.count("<0.001") == 2
 
 
 def test_the_terminal_shows_users_text_and_does_not_obey_it(capsys):

@@ -13,7 +13,9 @@ from typer.testing import CliRunner
 
 import examlens as el
 from examlens.cli import app
-from examlens.report.feedback import errors_in_words, feedback_pages, file_names
+from examlens.misconceptions.evidence import observed_errors
+from examlens.report.feedback import feedback_pages, file_names
+from examlens.report.wording import errors_in_words
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +83,8 @@ def test_unnamed_suggestions_are_shown_by_their_errors():
 
 def test_a_step_that_earns_points_is_an_error_when_missed():
     step = "States conservation of energy"
-    assert errors_in_words(el.example())["8: Spring launcher", step] == f"missed “{step}”"
+    words = errors_in_words(observed_errors(el.example()).variables)
+    assert words["8: Spring launcher", step] == f"missed “{step}”"
 
 
 def test_only_the_students_own_version_is_listed():

@@ -47,10 +47,20 @@ def test_a_map_shows_which_misconceptions_the_exam_does_not_support():
     ]
     links = el.example_links()
     links = pd.concat([pd.DataFrame(made_up, columns=links.columns), links])
-    html = section(el.analyse(el.example(), links))
+    analysis = el.analyse(el.example(), links)
+    html = section(analysis)
+    assert "Careless" in set(analysis.diagnosis.evidence["misconception"])
+    assert "Careless" not in set(analysis.tables()["misconception_holders"]["misconception"])
+    assert html.count("Who may hold it") == 3
     headings = re.findall(r"<h3>(.*?)</h3>", html)
     assert ["not supported" in heading for heading in headings] == [False, False, False, True]
-    assert "Missed: Correct final speed" in html and "Download" not in html
+    assert "missed “Correct final speed”" in html and "Download" not in html
+
+
+def test_suggestions_given_back_as_a_map_stay_suggestions(discovered):
+    again = el.analyse(el.example(), discovered.discovery.links)
+    assert again.tables()["misconceptions"]["p_value"].isna().all()
+    assert "the errors suggest 3 of" in el.render_report(again)
 
 
 def test_answers_stay_text():

@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import signal
 import subprocess
 import sys
 import threading
@@ -17,7 +16,7 @@ from support import SAMPLES
 import examlens as el
 from examlens.web import server
 
-PATIENCE = 30_000
+PATIENCE = 120_000  # Only a failure waits this long; a busy machine must not look like one.
 expect.set_options(PATIENCE)
 
 
@@ -26,13 +25,16 @@ def address(tmp_path_factory):
     disk = tmp_path_factory.mktemp("disk")
     places = dict.fromkeys(["TMPDIR", "TEMP", "TMP", "HOME"], str(disk))
     command = [sys.executable, "-m", "examlens", "serve", "--no-browser", "--port", "0"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=disk, env=os.environ | places, **pipes) as process:
+    log = tmp_path_factory.mktemp("log") / "stderr.txt"
+    options = {"cwd": disk, "env": os.environ | places, "stdout": subprocess.PIPE, "text": True}
+    with log.open("w") as errors, subprocess.Popen(command, stderr=errors, **options) as process:
         try:
             yield re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]
+            # Read before stopping: on a busy machine the server logs that it stopped in a hurry.
+            logged = log.read_text()
         finally:
-            process.send_signal(signal.SIGTERM if os.name == "nt" else signal.SIGINT)
-        assert process.communicate()[1] == ""
+            process.terminate()
+    assert logged == ""
     assert not [path for path in disk.rglob("*") if path.is_file()]
 
 
@@ -58,6 +60,12 @@ def go(page, step):
     page.wait_for_load_state()
 
 
+def try_the_example(page):
+    # A page shows before its script has loaded, so every step waits for the load itself.
+    with page.expect_navigation():
+        page.get_by_role("button", name="Try the example").click()
+
+
 def saved(page, button):
     with page.expect_download() as download:
         page.get_by_role("button", name=button).click()
@@ -79,9 +87,10 @@ def press(page, target):
 
 
 def test_the_whole_journey(page):
-    page.get_by_role("button", name="Try the example").click()
+    try_the_example(page)
     expect(page.locator(".stats")).to_contain_text("300")
-    page.get_by_role("link", name="show the report").click()
+    with page.expect_navigation():
+        page.get_by_role("link", name="show the report").click()
     expect(page.get_by_role("heading", name="What to reteach")).to_be_visible()
     page.locator("#students").get_by_role("searchbox").fill("S123")
     expect(page.locator("#students tbody tr")).to_have_count(1)
@@ -99,7 +108,8 @@ def test_the_whole_journey(page):
     expect(page.locator("#problem")).to_contain_text("“My hunch” has no errors")
     page.locator(".card").last.get_by_role("button", name="Add an error").click()
     page.locator(".card").last.get_by_label("Error to add").select_option(index=2)
-    page.get_by_role("button", name="Diagnose again").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Diagnose again").click()
     expect(page.get_by_text("diagnosed with your map")).to_be_in_viewport()
     go(page, "Report")
     expect(page.locator("#reteach")).to_contain_text("Motion needs a force")
@@ -152,7 +162,8 @@ def test_dropping_answers_and_then_their_key(page):
     drop("key.csv", "question,key\nQ1,A\nQ2,B\nQ3,C\n")
     expect(page.locator(".stats")).to_contain_text("0 to 3")
     page.get_by_label("Remove").last.check()
-    page.get_by_role("button", name="Read again").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Read again").click()
     expect(page.locator("main .problem")).to_be_in_viewport()
 
 
@@ -197,7 +208,7 @@ def test_every_page_fits_a_phone(page):
 
 
 def test_long_work_shows_its_stage_and_a_lost_server_is_explained(page):
-    page.get_by_role("button", name="Try the example").click()
+    try_the_example(page)
     held = []
     page.route("**/report", lambda route: held.append(route))
     page.route("**/stage", lambda route: route.fulfill(body="Comparing models…"))

@@ -31,7 +31,8 @@ def test_every_page_works_on_every_sample(client, drop, path):
         response = client.get(f"{here}/{page}")
         assert response.status_code == 200, response.text
         assert not re.findall(r" --[a-z].*|>--[a-z].*", response.text.partition("<body>")[2])
-    assert list(grades(client, here)["points_before"]) == list(el.read(path).totals)
+    expected = el.what_if(el.read(path)).students["points_before"]
+    assert list(grades(client, here)["points_before"]) == pytest.approx(list(expected))
 
 
 def test_files_of_one_exam_are_read_together(client, drop):
@@ -123,6 +124,27 @@ def test_a_dropped_map_is_used_and_a_failed_edit_changes_nothing(client, drop):
     saved = pd.read_csv(io.BytesIO(client.post(f"{here}/downloads/map.csv").content))
     assert saved.to_dict() == links.to_dict()
     assert "Is one idea" in client.post(f"{here}/misconceptions", data={"discover": "yes"}).text
+
+
+def test_saved_suggestions_are_not_confirmed_by_their_own_exam(client, drop):
+    here = drop(EXAMPLE)
+    client.get(f"{here}/misconceptions")
+    links = el.example_links()
+    own = links[links["misconception"] == links["misconception"][0]]
+    errors = [json.dumps(error) for error in own[["question", "answer"]].to_numpy().tolist()]
+    fields = {"group": "1", "name.1": "My name for it", "error.1": errors}
+    assert "only another can confirm" in client.post(f"{here}/misconceptions", data=fields).text
+    assert "the errors suggest 1 of" in client.get(f"{here}/report").text
+    [row] = client.post(f"{here}/downloads/results.json").json()["tables"]["misconceptions"]
+    assert (row["supported"], row["p_value"]) == (None, None)
+    independent = drop(EXAMPLE, ("map.csv", csv_text(own, index=False)))
+    assert "the errors support 1 of" in client.get(f"{independent}/report").text
+
+
+def test_ticks_are_not_scored_against_yes_and_no(client, drop):
+    sheet = ("a.csv", "student,P1,P2,P3\na,yes,,\nb,yes,yes,\nc,,,yes\n")
+    here = drop(sheet, ("k.csv", "question,key\nP1,yes\nP2,no\nP3,no\n"))
+    assert "Write yes or no in every cell" in client.get(f"{here}/reading").text
 
 
 def test_rejecting_every_suggestion_keeps_them_from_students(client, drop):

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -20,22 +21,33 @@ from examlens.errors import ExamlensError
 
 app = typer.Typer(
     help="Learn what an exam's scores look like, which questions worked and what to reteach.",
+    epilog="Start with `examlens report --example` or `examlens serve`.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # Rich alone would double the time that --help takes.
 )
-app.command()(report)
-app.command()(serve)
-app.command()(inspect)
-app.command()(scores)
-app.command()(irt)
-app.command()(diagnose)
-app.command()(findings)
-app.command()(grade)
-app.command()(example)
-app.command()(study)
+# In the order of --help: an instructor's commands, then a researcher's.
+for command in (report, serve, example, inspect, findings, grade, diagnose, scores, irt, study):
+    app.command()(command)
 app.add_typer(paths, name="paths")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"examlens {version('examlens')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """The options that come before a command."""
 
 
 def main() -> None:

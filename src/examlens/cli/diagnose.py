@@ -1,16 +1,13 @@
 """`examlens diagnose`: which misconceptions each student holds."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from examlens.cli.options import Json, Links
-from examlens.cli.reading import reads_exam
+from examlens.cli.options import Json, Links, option
+from examlens.cli.reading import Reading, reads_exam
 from examlens.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,13 +33,12 @@ class Model(StrEnum):
 
 
 def _file(text: str) -> Any:
-    return typer.Option(metavar="FILE", help=text)
+    return option("FILE", text)
 
 
 @reads_exam
 def diagnose(
-    exam: Exam,
-    inputs: list[Path],
+    reading: Reading,
     links: Links = None,
     model: Annotated[
         Model, typer.Option(help="'full' is Corter et al.'s network.")
@@ -86,13 +82,16 @@ def diagnose(
     export: Annotated[Path | None, _file("Export the network as .bif or .net.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Find which misconceptions each student holds. Without --links, suggest a map."""
+    """Find which misconceptions each student probably holds.
+
+    Without --links, it suggests a map from the wrong answers or rubric ticks.
+    """
     import examlens as el
     from examlens.cli.render import show
     from examlens.files import check_outputs
 
     outputs = _Outputs(write_links, output, save, export)
-    sources = [*inputs, links, network, criterion, twin, twin_links, twin_key]
+    sources = [*reading.inputs, links, network, criterion, twin, twin_links, twin_key]
     check_outputs(filter(None, outputs), sources)
     if (twin_links or twin_key) and not twin:
         raise InputError("--twin-links and --twin-key describe a second form. Give it as --twin.")
@@ -101,8 +100,11 @@ def diagnose(
         raise InputError(
             "--network only applies a saved network. For a map or further analyses, leave it out."
         )
-    if exclude_nominal:
-        exam = el.exclude_nominal(exam)
+
+    def in_earnest(form: "Exam") -> "Exam":
+        return el.exclude_nominal(form) if exclude_nominal else form
+
+    exam = in_earnest(reading.exam())
     notes = [str(note) for note in exam.notes if note.kind == "nominal"]
 
     if network:
@@ -119,10 +121,10 @@ def diagnose(
         the_map = el.discover(exam).links
         if the_map.empty:
             raise InputError("No misconception was discovered to diagnose. Give a map as --links.")
-        notes.append("The map was discovered in these same answers, which flatters its p-values.")
+        notes.append("The map was suggested by these same answers, so they cannot confirm it.")
 
     dx = el.diagnose(exam, the_map, model.value)
-    summary, tables = (dx.summary(), dx.tables()) if as_json else _for_terminal(dx)
+    summary, tables = _shown(dx, as_json, discovered=links is None)
     summary["notes"] += notes
     if student is not None:
         tables["student"] = dx.explain(student)
@@ -133,11 +135,14 @@ def diagnose(
         tables["intercorrelations"] = el.intercorrelations(dx)
         tables["multiple_diagnoses"] = el.multiple_diagnoses(dx)
     if criterion:
-        tables["criterion"] = el.relate_to_criterion(dx, criterion)
+        # The criterion's file knows students by their real ids; its table names none of them.
+        by_id = dx
+        if reading.anonymous:
+            by_id = el.diagnose(in_earnest(reading.named), the_map, model.value)
+        tables["criterion"] = el.relate_to_criterion(by_id, criterion)
     forms = [dx]
     if twin:
-        second = el.read(twin, key=twin_key)
-        second = el.exclude_nominal(second) if exclude_nominal else second
+        second = in_earnest(reading.twin(twin, twin_key))
         forms.append(el.diagnose(second, twin_links or the_map, model.value))
         prediction = el.predict_errors(dx, second)
         summary |= {f"prediction_{name}": score for name, score in prediction.scores.items()}
@@ -149,19 +154,31 @@ def diagnose(
     show(tables, as_json, title=exam.title, summary=summary)
 
 
-def _suggest(exam: Exam, path: Path | None, as_json: bool) -> None:
+def _suggest(exam: "Exam", path: Path | None, as_json: bool) -> None:
     import examlens as el
+    from examlens.cli.misconception_tables import suggestions
     from examlens.cli.render import show
     from examlens.files import write_file
 
     found = el.discover(exam)
     if path:
         write_file(path, found.links_csv().encode(_FOR_SPREADSHEETS))
-    show(found, as_json, title=exam.title)
+    if as_json:
+        show(found, as_json)
+        return
+    notes = list(found.notes)
+    if len(found.links):
+        notes.append(
+            f"Edit {path} in a spreadsheet, and give it back as --links."
+            if path
+            else "To name or edit them, add --write-links map.csv; then give that as --links."
+        )
+    evidence = {str(name): text for name, text in found.suggestions["evidence"].items()}
+    show(suggestions(found), title=exam.title, summary={"notes": notes, **evidence})
 
 
 def _write(
-    outputs: _Outputs, network: Network, posteriors: pd.DataFrame, sources: list[Path | None]
+    outputs: _Outputs, network: "Network", posteriors: "pd.DataFrame", sources: list[Path | None]
 ) -> None:
     from examlens.files import csv_text, write_files
     from examlens.misconceptions.export import export_text
@@ -179,41 +196,17 @@ def _write(
     write_files(contents, sources)
 
 
-def _for_terminal(dx: Diagnosis) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
-    """The costliest misconceptions first, then their links, then who probably holds each."""
-    from examlens.formatting import listing, number, percent
-    from examlens.misconceptions.diagnosis import DIAGNOSED
+def _shown(
+    dx: "Diagnosis", as_json: bool, *, discovered: bool
+) -> tuple[dict[str, Any], dict[str, "pd.DataFrame"]]:
+    """The summary and tables, with no test of errors that were picked for going together."""
+    from examlens.cli import misconception_tables as shown
 
-    def ranged(table: pd.DataFrame, name: str, text: Callable[[float], str]) -> list[str]:
-        rows = table[[name, f"{name}_low", f"{name}_high"]].to_numpy()
-        return [f"{text(value)} ({text(low)} to {text(high)})" for value, low, high in rows]
-
-    found = dx.misconceptions.sort_values("points_lost", ascending=False, kind="stable")
-    tables = {
-        "what to reteach (95% intervals)": found[[]].assign(
-            base_rate=ranged(found, "base_rate", percent),
-            points_lost=ranged(found, "points_lost", lambda points: number(points, 0)),
-        ),
-        "support beyond ability": found[["supported", "p_value", "students", "questions"]].assign(
-            p_value=[number(p, 3) if p >= 0.001 else "below 0.001" for p in found["p_value"]]
-        ),
-    }
-    likely = dx.evidence[dx.evidence["probability"] > DIAGNOSED]
-    for name, supported in found["supported"].items():
-        links = dx.links[dx.links["misconception"] == name].set_index("question")
-        holders = likely[likely["misconception"] == name]
-        tables[f"links of {name}"] = (
-            links[["answer"]]
-            .replace("", "(lost points)")
-            .assign(strength=ranged(links, "strength", percent))
-        )
-        if supported:
-            holders = holders.sort_values("probability", ascending=False, kind="stable")
-            tables[f"who holds {name}"] = holders[["probability", "errors_made", "out_of"]]
     summary = dx.summary()
-    if not found["supported"].all():
-        summary["notes"].append(
-            f"Ability alone may explain {listing(found.index[~found['supported']])}, so no student "
-            "is listed there; --json gives the probabilities."
-        )
-    return summary, tables
+    if as_json:
+        tested = ["supported", "p_value"] if discovered else []
+        return summary, dx.tables() | {"misconceptions": dx.misconceptions.drop(columns=tested)}
+    summary = {name: summary[name] for name in ("model", "students", "bic", "converged", "notes")}
+    summary["notes"] += shown.unsupported_notes(dx)
+    support = {} if discovered else shown.support(dx)
+    return summary, shown.ranking(dx) | support | shown.details(dx)

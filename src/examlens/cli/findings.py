@@ -1,27 +1,22 @@
 """`examlens findings`: the few things worth acting on."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from examlens.cli.options import Json
-from examlens.cli.reading import reads_exam
-
-if TYPE_CHECKING:
-    from examlens.exam import Exam
+from examlens.cli.reading import Reading, reads_exam
 
 
 @reads_exam
 def findings(
-    exam: Exam,
+    reading: Reading,
     details: Annotated[
         bool, typer.Option("--details", help="Also print the tables behind each check.")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """List what is worth acting on: wrong keys, broken questions, graders, sections, time."""
+    """Check keys, questions, graders, sections and time."""
     import textwrap
 
     from examlens.cli.render import printable, show
@@ -31,7 +26,7 @@ def findings(
     def say(text: str, first: str = "   ") -> None:
         print(textwrap.fill(printable(text), 88, initial_indent=first, subsequent_indent="   "))
 
-    found = find(exam)
+    found = find(reading.exam())
     if as_json:
         show(found, as_json)
         return

@@ -1,69 +1,58 @@
 """`examlens grade`: letters, what-ifs and gradebook files."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
-import typer
-
-from examlens.cli.options import Json
-from examlens.cli.reading import reads_exam
+from examlens.cli.options import Json, option
+from examlens.cli.reading import Reading, reads_exam
 from examlens.errors import InputError
-
-if TYPE_CHECKING:
-    from examlens.exam import Exam
-
-
-def _option(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text)
 
 
 @reads_exam
 def grade(
-    exam: Exam,
-    inputs: list[Path],
+    reading: Reading,
     cutoffs: Annotated[
         str | None,
-        _option("LETTERS", "The least score for each letter. Default: A=90,B=80,C=70,D=60."),
+        option("LETTERS", "The least score for each letter. Default: A=90,B=80,C=70,D=60."),
     ] = None,
-    cutoffs_in: Annotated[str, _option("percent|points", "The cutoffs' unit.")] = "percent",
-    drop: Annotated[list[str] | None, _option("QUESTION", "Leave a question out.")] = None,
+    cutoffs_in: Annotated[str, option("percent|points", "The cutoffs' unit.")] = "percent",
+    drop: Annotated[list[str] | None, option("QUESTION", "Leave a question out.")] = None,
     credit: Annotated[
-        list[str] | None, _option("QUESTION", "Give everyone full marks on a question.")
+        list[str] | None, option("QUESTION", "Give everyone full marks on a question.")
     ] = None,
     weight: Annotated[
-        list[str] | None, _option("QUESTION=POINTS", "Change what a question is worth.")
+        list[str] | None, option("QUESTION=POINTS", "Change what a question is worth.")
     ] = None,
     rekey: Annotated[
-        list[str] | None, _option("QUESTION=ANSWER", "Change a key; 'Q4=B|D' accepts either.")
+        list[str] | None, option("QUESTION=ANSWER", "Change a key; 'Q4=B|D' accepts either.")
     ] = None,
-    curve: Annotated[str | None, _option("shift|linear|sqrt|logit", "Curve the totals.")] = None,
-    add: Annotated[float | None, _option("POINTS", "What the shift adds.")] = None,
-    mean: Annotated[float | None, _option("PERCENT", "The curve's target mean.")] = None,
-    sd: Annotated[float | None, _option("PERCENT", "The curve's target spread.")] = None,
+    curve: Annotated[str | None, option("shift|linear|sqrt|logit", "Curve the totals.")] = None,
+    add: Annotated[float | None, option("POINTS", "What the shift adds.")] = None,
+    mean: Annotated[float | None, option("PERCENT", "The curve's target mean.")] = None,
+    sd: Annotated[float | None, option("PERCENT", "The curve's target spread.")] = None,
     max_points: Annotated[
         list[str] | None,
-        _option("[QUESTION=]POINTS", "A maximum that the file lacks, for all or for one."),
+        option("[QUESTION=]POINTS", "A maximum that the file lacks, for all or for one."),
     ] = None,
     output: Annotated[
-        Path | None, _option("FILE", "Write every student's grades as CSV.", "--output", "-o")
+        Path | None, option("FILE", "Write every student's grades as CSV.", "--output", "-o")
     ] = None,
-    canvas: Annotated[Path | None, _option("FILE", "Write a Canvas gradebook import.")] = None,
-    moodle: Annotated[Path | None, _option("FILE", "Write a Moodle gradebook import.")] = None,
+    canvas: Annotated[Path | None, option("FILE", "Write a Canvas gradebook import.")] = None,
+    moodle: Annotated[Path | None, option("FILE", "Write a Moodle gradebook import.")] = None,
     column: Annotated[
-        str | None, _option("NAME", "The assignment's name in the gradebook. Default: the title.")
+        str | None, option("NAME", "The assignment's name in the gradebook. Default: the title.")
     ] = None,
     out_of: Annotated[
-        float | None, _option("POINTS", "Scale the gradebook's scores to this maximum.")
+        float | None, option("POINTS", "Scale the gradebook's scores to this maximum.")
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Give letters, and see whose would change if you dropped a question, fixed a key or curved."""
+    """Give letters; try dropping a question, a new key or a curve."""
     from examlens.cli.render import printable, show
     from examlens.files import check_outputs, csv_text, write_files
     from examlens.grading.whatif import what_if
 
+    exam, inputs = reading.exam(), reading.inputs
     check_outputs(filter(None, (output, canvas, moodle)), inputs)
     questions = [str(name) for name in exam.scores.columns]
     result = what_if(

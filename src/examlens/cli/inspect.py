@@ -1,26 +1,20 @@
 """`examlens inspect`: how a file was read."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from examlens.cli.options import Json
-from examlens.cli.reading import reads_exam
-
-if TYPE_CHECKING:
-    from examlens.exam import Exam
+from examlens.cli.reading import Reading, reads_exam
 
 _MOST_STUDENTS = 12
 
 
 @reads_exam
-def inspect(exam: Exam, as_json: Json = False) -> None:
-    """Show how a file is read: layout, students, questions, and what was left out or assumed."""
+def inspect(reading: Reading, as_json: Json = False) -> None:
+    """Show how a file is read, and what is left out or assumed."""
     import pandas as pd
 
     from examlens.cli.render import show
     from examlens.formatting import listing
 
+    exam = reading.exam()
     held = {
         "answers": exam.answers,
         "key": exam.right_answers,

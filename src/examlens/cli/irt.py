@@ -1,21 +1,17 @@
 """`examlens irt`: an item response model, or a comparison of all of them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from examlens.cli.options import Json
-from examlens.cli.reading import reads_exam
-
-if TYPE_CHECKING:
-    from examlens.exam import Exam
+from examlens.cli.reading import Reading, reads_exam
 
 
 @reads_exam
 def irt(
-    exam: "Exam",
-    inputs: list[Path],
+    reading: Reading,
     model: Annotated[
         str, typer.Option(metavar="NAME", help="glnm, gpcm, grm, crm, lnm or baseline.")
     ] = "glnm",
@@ -34,13 +30,14 @@ def irt(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Estimate each question's slope and difficulty, and each student's ability."""
+    """Fit an item response model, or compare them all."""
     import examlens as el
     from examlens.cli.render import show
     from examlens.files import check_outputs
 
     if (compare or load) and sum(map(bool, (compare, load, details, save))) > 1:
         raise el.InputError("--compare and --load each stand alone. Run one job at a time.")
+    exam = reading.exam()
     if compare:
         show({"comparison": el.compare_irt(exam)}, as_json, title=exam.title)
         return
@@ -49,7 +46,7 @@ def irt(
         tables = saved.tables() | {"students": saved.score(exam)}
         show(tables, as_json, title=exam.title, summary=saved.summary())
         return
-    check_outputs([save] if save else [], inputs)
+    check_outputs([save] if save else [], reading.inputs)
     fit = el.fit_irt(exam, model)
     tables, summary = fit.tables(), fit.summary()
     if details:

@@ -8,7 +8,7 @@ import typer
 from examlens.cli.options import Json
 
 app = typer.Typer(
-    help="Make, simulate and analyse a test on reading network diagrams.",
+    help="Make and analyse a test on reading network diagrams.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
@@ -37,7 +37,7 @@ def new(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write a printable test, its key, quizzes to import and a practice page."""
+    """Write a printable test, its key, quizzes and a practice page."""
     from examlens import paths
     from examlens.cli.render import show
 
@@ -53,15 +53,17 @@ def simulate(
         Path, typer.Option("--output", "-o", metavar="FILE", help="The response sheet to write.")
     ],
     test: Test = None,
-    students: Annotated[int, typer.Option("--students", "-n", metavar="N")] = 128,
-    seed: Annotated[int, typer.Option(min=0, metavar="N")] = 0,
+    students: Annotated[
+        int, typer.Option("--students", "-n", metavar="N", help="The size of the class.")
+    ] = 128,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Another gives another class.")] = 0,
     truth: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Also write the misconceptions that each one holds."),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write the response sheet of a simulated class with known misconceptions."""
+    """Write the response sheet of a simulated class."""
     from examlens import paths
     from examlens.cli.render import show
     from examlens.files import check_outputs, csv_text, write_files
@@ -103,6 +105,7 @@ def analyse(
 ) -> None:
     """Diagnose a class, with all of the paper's analyses."""
     from examlens import paths
+    from examlens.cli import misconception_tables as shown
     from examlens.cli.render import show
     from examlens.files import check_outputs, csv_text, write_files
     from examlens.paths.instrument import find_saved
@@ -119,8 +122,14 @@ def analyse(
         files[sheet] = csv_text(found.responses.sheet())
     write_files(files)
     written = {"files": list(map(str, files))}
-    if output and not as_json:
-        headline = {name: t for name, t in found.tables().items() if name == "misconceptions"}
-        show(headline, summary={"notes": found.notes, **written})
-    else:
+    if as_json or "misconceptions" in found.unavailable:
         show(found, as_json, summary=written)
+        return
+    dx = found.diagnosis
+    tables = shown.ranking(dx) | shown.support(dx)
+    summary = {"students": dx.n_students, "notes": found.notes}
+    if not output:
+        rest = {name: table for name, table in found.tables().items() if name != "misconceptions"}
+        tables |= rest | {"students": found.supported_posteriors}
+        summary = found.summary() | {"notes": found.notes + shown.unsupported_notes(dx)}
+    show(tables, summary=summary | written)

@@ -1,100 +1,130 @@
-"""The options that say how to read an exam, shared by every command that takes one."""
-
-from __future__ import annotations
+"""The argument and options that say how to read an exam, shared by the commands that take one."""
 
 import functools
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-Blanks = StrEnum("Blanks", ["missing", "zero"])
-Attempt = StrEnum("Attempt", ["last", "first", "best"])
-DecimalMark = StrEnum("DecimalMark", ["point", "comma"])
+from examlens.cli.options import option
+from examlens.errors import InputError
+
+if TYPE_CHECKING:
+    from examlens.exam import Exam
 
 
-def _option(name: str, kind: Any, default: Any, text: str, metavar: str | None = None) -> Any:
-    annotation = Annotated[kind, typer.Option(help=text, metavar=metavar)]
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
-    )
+class Blanks(StrEnum):
+    MISSING = "missing"
+    ZERO = "zero"
 
 
-_FILES = inspect.Parameter(
-    "files",
-    inspect.Parameter.KEYWORD_ONLY,
-    annotation=Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="The export, or several of one exam.")
-    ],
-)
-_OPTIONS = [
-    _option("key", Path | None, None, "Score raw answers with this table: question,key.", "FILE"),
-    _option("blanks", Blanks, "missing", "How an empty score cell counts."),
-    _option("sheet", str | None, None, "The workbook's sheet, by name or number.", "NAME"),
-    _option("id_column", str | None, None, "The column that identifies students.", "NAME"),
-    _option(
-        "questions",
-        list[str] | None,
-        None,
-        "Use only these columns: Q1,Q3 or Q1..Q5 or 'Midterm*'.",
-        "NAMES",
-    ),
-    _option("attempt", Attempt, "last", "Which of a student's attempts counts."),
-    _option(
-        "versions",
+class Attempt(StrEnum):
+    LAST = "last"
+    FIRST = "first"
+    BEST = "best"
+
+
+class DecimalMark(StrEnum):
+    POINT = "point"
+    COMMA = "comma"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Each field is a parameter of the command; those from `key` on are `read`'s options."""
+
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="FILE", help="The export, or several of one exam."),
+    ] = None
+    example: Annotated[
+        bool, typer.Option("--example", help="Use a simulated midterm in place of a file.")
+    ] = False
+    anonymous: Annotated[
+        bool, typer.Option("--anonymous", help="Leave every name, id and address out of outputs.")
+    ] = False
+    key: Annotated[
+        Path | None, option("FILE", "Score raw answers with this table: question,key.")
+    ] = None
+    blanks: Annotated[Blanks, typer.Option(help="How an empty score cell counts.")] = Blanks.MISSING
+    sheet: Annotated[str | None, option("NAME", "The workbook's sheet, by name or number.")] = None
+    id_column: Annotated[str | None, option("NAME", "The column that identifies students.")] = None
+    questions: Annotated[
+        list[str] | None, option("NAMES", "Use only these columns: Q1,Q3 or Q1..Q5 or 'Midterm*'.")
+    ] = None
+    attempt: Annotated[Attempt, typer.Option(help="Which attempt counts.")] = Attempt.LAST
+    versions: Annotated[
         str | None,
-        None,
-        "'same' if all versions have the same questions, or a table that matches them.",
-        "same|FILE",
-    ),
-    _option("decimal", DecimalMark | None, None, "The decimal mark, where 1,234 is ambiguous."),
-]
-_ANONYMOUS = inspect.Parameter(
-    "anonymous",
-    inspect.Parameter.KEYWORD_ONLY,
-    default=False,
-    annotation=Annotated[
-        bool,
-        typer.Option("--anonymous", help="Leave every name, id and address out of all outputs."),
-    ],
-)
+        option("same|FILE", "'same' if versions share their questions, or a table matching them."),
+    ] = None
+    decimal: Annotated[
+        DecimalMark | None, typer.Option(help="The decimal mark, where 1,234 is ambiguous.")
+    ] = None
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The paths that are read, which no output may replace."""
+        files = self.files or []
+        inside = [path for folder in files if folder.is_dir() for path in folder.iterdir()]
+        return [*files, *inside, *(Path(side) for side in (self.key, self.versions) if side)]
+
+    @functools.cached_property
+    def named(self) -> "Exam":
+        """The exam as the file has it, even with --anonymous."""
+        import examlens as el
+        from examlens.ticks import refuse_ticks
+
+        if bool(self.files) == self.example:
+            raise InputError("Give either an exam's file or --example, a simulated midterm.")
+        if self.files:
+            exam = el.read(self.files, **self._options())
+            refuse_ticks(exam)
+            return exam
+        for name in self._options():
+            raise InputError(
+                f"--{name.replace('_', '-')} says how to read a file, and --example has none. "
+                "To try it, write the example's file with `examlens example`."
+            )
+        return el.example()
+
+    def exam(self) -> "Exam":
+        """The exam to analyse and show."""
+        import examlens as el
+
+        return el.anonymise(self.named) if self.anonymous else self.named
+
+    def twin(self, file: Path, key: Path | None) -> "Exam":
+        """The same class's second form, read by the same rules and under the same labels."""
+        import examlens as el
+
+        own: dict[str, Any] = dict.fromkeys(["sheet", "questions", "versions"])
+        second = replace(self, files=[file], example=False, key=key, **own).named
+        return el.anonymise(second, like=self.named) if self.anonymous else second
+
+    def _options(self) -> dict[str, Any]:
+        """Those of `read` that differ from their defaults."""
+        return {
+            field.name: value
+            for field in fields(self)
+            if field.name not in ("files", "example", "anonymous")
+            and (value := getattr(self, field.name)) != field.default
+        }
 
 
 def reads_exam(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the FILE... argument and the reading options.
-
-    The command receives the `Exam` as `exam` and, if it has a parameter `inputs`, the paths that
-    were read, which no output may replace. Those two parameters' annotations are never evaluated.
-    """
-    own = inspect.signature(command).parameters
+    """Offer the fields of `Reading` in place of a command's first parameter, which gets them."""
+    shared = inspect.signature(Reading).parameters
+    _, *own = inspect.signature(command).parameters.values()
 
     @functools.wraps(command)
-    def run(files: list[Path], **arguments: Any) -> None:
-        from examlens.readers import read
+    def run(**arguments: Any) -> None:
+        command(Reading(**{name: arguments.pop(name) for name in shared}), **arguments)
 
-        options = {option.name: arguments.pop(option.name) for option in _OPTIONS}
-        if "inputs" in own:
-            inside = [path for folder in files if folder.is_dir() for path in folder.iterdir()]
-            sides = [Path(options[name]) for name in ("key", "versions") if options[name]]
-            arguments["inputs"] = [*files, *inside, *sides]
-        exam = read(files, **options)
-        if arguments.pop("anonymous"):
-            from examlens.anonymous import anonymise
-
-            exam = anonymise(exam)
-        command(exam=exam, **arguments)
-
-    parameters = [_FILES]
-    for name, parameter in own.items():
-        if name not in ("exam", "inputs"):
-            annotation = parameter.annotation
-            if isinstance(annotation, str):
-                annotation = eval(annotation, inspect.unwrap(command).__globals__)
-            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=annotation))
-    parameters += [*_OPTIONS, _ANONYMOUS]
+    parameters = [*own, *shared.values()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run

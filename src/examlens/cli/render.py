@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,26 @@ if TYPE_CHECKING:
 MOST_ROWS = 60
 _WIDEST_CELL = 44
 _GAP = 2
+_P_VALUE = re.compile(r"p(_value|_holm)?|.*_p")
+_SPELLED_OUT = {
+    "aic": "AIC",
+    "bic": "BIC",
+    "rmse": "RMSE",
+    "loglik": "Log-likelihood",
+    "sd": "Standard deviation",
+    "sem": "Standard error of a total",
+    "skew_p": "Test of skew, p",
+    "k2_p": "Test of normality, p",
+    "normal_skew": "Skew that a normal class rarely exceeds",
+    "best": "Best distribution",
+    "clear_lead": "Clearly the best",
+    "alpha": "Reliability, alpha",
+    "alpha_low": "Alpha, 95% from",
+    "alpha_high": "Alpha, 95% to",
+    "omega": "Reliability, omega",
+    "first_share": "First component's share of variance",
+    "first_correlation": "First component's correlation with the total",
+}
 # Control characters and direction overrides, with which a file's text could steer the terminal.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -53,7 +74,14 @@ def show(
     if title:
         console.print(printable(title), style="bold")
     for line in _summary_lines(headlines):
-        console.print(printable(line))
+        wrapped = textwrap.fill(
+            printable(line),
+            console.width,
+            subsequent_indent="    ",
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        console.print(wrapped, soft_wrap=True)
     for name, table in tables.items():
         if not table.empty:
             console.print(f"\n{printable(formatting.label(name))}", style="bold")
@@ -62,13 +90,26 @@ def show(
 
 def _summary_lines(headlines: Mapping[str, Any]) -> Iterable[str]:
     for name, value in headlines.items():
-        if not isinstance(value, list | tuple):
-            yield f"{formatting.label(name)}: {formatting.cell(value)}"
+        label = _SPELLED_OUT.get(name, formatting.label(name))
+        if isinstance(value, float) and _P_VALUE.fullmatch(name):
+            yield f"{label}: {_p_value(value)}"
+        elif not isinstance(value, list | tuple):
+            yield f"{label}: {formatting.cell(value)}"
         elif any(len(str(item)) > _WIDEST_CELL for item in value):
-            yield f"{formatting.label(name)}:"
+            yield f"{label}:"
             yield from (f"  - {formatting.cell(item)}" for item in value)
         elif value:
-            yield f"{formatting.label(name)}: {formatting.cell(value)}"
+            yield f"{label}: {formatting.cell(value)}"
+
+
+def _texts(values: pd.Series) -> list[str]:
+    if _P_VALUE.fullmatch(str(values.name)) and pd.api.types.is_float_dtype(values):
+        return list(map(_p_value, values))
+    return list(map(printable, formatting.column(values)))
+
+
+def _p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else formatting.number(p, 3)
 
 
 def _print_table(console: Console, table: pd.DataFrame, most_rows: int | None) -> None:
@@ -79,9 +120,10 @@ def _print_table(console: Console, table: pd.DataFrame, most_rows: int | None) -
 
     labelled = any(table.index.names) or not pd.api.types.is_integer_dtype(table.index)
     flat = table.iloc[:most_rows].reset_index(drop=not labelled, allow_duplicates=True)
-    keys = list(range(flat.shape[1] - table.shape[1]))
+    # Every block repeats the labels or, without any, the first column.
+    keys = list(range(max(1, flat.shape[1] - table.shape[1])))
     headers = [printable(formatting.cell(name)) for name in flat.columns]
-    cells = [list(map(printable, formatting.column(values))) for _, values in flat.items()]
+    cells = [_texts(values) for _, values in flat.items()]
     widths = [
         min(max(map(cell_len, [header, *texts])), _WIDEST_CELL) + _GAP
         for header, texts in zip(headers, cells, strict=True)

@@ -1,54 +1,18 @@
 """`examlens report`: an exam's export in, one page out."""
 
-import functools
-import inspect
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from examlens.cli.options import Json, Links
-from examlens.cli.reading import reads_exam
-from examlens.errors import InputError, OutputError
-
-if TYPE_CHECKING:
-    from examlens.exam import Exam
-
-_Example = Annotated[
-    bool, typer.Option("--example", help="Report on a simulated midterm in place of a file.")
-]
+from examlens.cli.options import Links
+from examlens.cli.reading import Reading, reads_exam
+from examlens.errors import OutputError
 
 
-def _reads_exam_or_example(command: Callable[..., None]) -> Callable[..., None]:
-    """`reads_exam`, where --example may stand in for FILE."""
-    from_files = reads_exam(command)
-
-    @functools.wraps(from_files)
-    def run(files: list[Path] | None, example: bool, **arguments: Any) -> None:
-        if bool(files) == example:
-            raise InputError("Give either an exam's file or --example: examlens report midterm.csv")
-        if files:
-            return from_files(files=files, **arguments)
-        from examlens.anonymous import anonymise
-        from examlens.examples import example as simulated
-
-        own = arguments.keys() & inspect.signature(command).parameters
-        exam = anonymise(simulated()) if arguments["anonymous"] else simulated()
-        return command(exam=exam, inputs=[], **{name: arguments[name] for name in own})
-
-    files, *others = inspect.signature(from_files).parameters.values()
-    example = files.replace(name="example", annotation=_Example, default=False)
-    parameters = [files.replace(default=None), example, *others]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
-
-
-@_reads_exam_or_example
+@reads_exam
 def report(
-    exam: "Exam",
-    inputs: list[Path],
+    reading: Reading,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="OUT.html", help="The page to write.")
     ] = Path("report.html"),
@@ -60,21 +24,23 @@ def report(
         Path | None,
         typer.Option(metavar="DIR", help="Also write a page for each student into this folder."),
     ] = None,
-    as_json: Json = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Also print the report's figures as strict JSON.")
+    ] = False,
 ) -> None:
-    """Write a report on an exam: one page that works offline and prints well."""
+    """Write a report on an exam: one page that works offline."""
     from examlens.cli.render import printable, show
     from examlens.files import check_outputs, write_files
     from examlens.formatting import count, listing
     from examlens.report.analysis import analyse
     from examlens.report.page import render_report
 
-    sources = [*inputs, links]
+    sources = [*reading.inputs, links]
     named = [output] if xlsx is None else [output, xlsx]
     check_outputs(named, sources)
     if feedback and (feedback.is_file() or feedback.resolve() in map(Path.resolve, named)):
         raise OutputError(f"{feedback} is a file. Give --feedback a folder.")
-    analysis = analyse(exam, links)
+    analysis = analyse(reading.exam(), links)
     contents: dict[Path, str | bytes] = {output: render_report(analysis)}
     if xlsx is not None:
         from examlens.report.workbook import workbook

@@ -1,25 +1,22 @@
 """`examlens scores`: the distribution of totals, the questions and reliability."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from examlens.cli.options import Json
-from examlens.cli.reading import reads_exam
-
-if TYPE_CHECKING:
-    from examlens.exam import Exam
+from examlens.cli.reading import Reading, reads_exam
 
 
 @reads_exam
 def scores(
-    exam: "Exam",
+    reading: Reading,
     mixture: Annotated[
         bool, typer.Option("--mixture", help="Also fit a mixture of two normals.")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Describe the totals and the questions, and say how reliable the exam is."""
+    """Describe the totals, the questions and the reliability."""
     from dataclasses import asdict
     from functools import partial
 
@@ -27,6 +24,7 @@ def scores(
     from examlens.cli.render import show
     from examlens.scores.shape import describe
 
+    exam = reading.exam()
     summary: dict[str, Any] = asdict(describe(exam.totals.dropna().to_numpy()))
     tables: dict[str, Any] = {}
     skipped = []

@@ -17,7 +17,7 @@ def serve(
         bool, typer.Option("--no-browser", help="Only print the page's address.")
     ] = False,
 ) -> None:
-    """Open a page on this computer to drop an exam's export on."""
+    """Open a local web page to drop an exam's export on."""
     from examlens.web import server
 
     with server.listen(port) as listener, contextlib.suppress(KeyboardInterrupt):

@@ -45,7 +45,7 @@ def study(
     decimal: Annotated[DecimalMark | None, typer.Option(help="The decimal mark.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Compare score distributions and item response models over many exams."""
+    """Compare distributions and models over many exams."""
     import logging
 
     from rich import progress

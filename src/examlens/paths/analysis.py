@@ -99,6 +99,11 @@ class PathAnalysis(Result):
         origin = ["This class is simulated."] if simulated else []
         return [*origin, *map(str, self.analysed.notes), *self.test.notes, *cautions, *rough]
 
+    @property
+    def supported_posteriors(self) -> pd.DataFrame:
+        """Students x the misconceptions that the data support, the only ones to name them for."""
+        return self.diagnosis.posteriors.loc[:, self.diagnosis.misconceptions["supported"]]
+
     def summary(self) -> dict[str, Any]:
         return {
             "title": self.test.network.title,

@@ -19,10 +19,9 @@ from examlens.paths.quizzes import questions
 from examlens.paths.topology import spelling
 from examlens.readers import Source, read, read_table
 from examlens.readers.source import load
+from examlens.ticks import NOT_TICKS, TICKS
 
 CRITERION = "criterion"
-_TICKS = ("yes", "y", "x", "1", "1.0", "true", "t", "✓", "✔", "☑", "☒", "√", "×", "ticked")
-_NOT_TICKS = ("no", "n", "0", "0.0", "false", "f", "☐", "unticked")
 _CHOICES = {
     **{letter: letter for letter in published.CRITERION_CHOICES},
     **{spelling(path): letter for letter, path in published.CRITERION_CHOICES.items()},
@@ -74,7 +73,7 @@ def read_responses(source: Any, test: PathTest) -> Responses:
             "another test, name that test's folder with --test."
         )
     # The general reader finds who is who. This key accepts any mark; they are interpreted below.
-    key = dict.fromkeys(present, "|".join(_TICKS + _NOT_TICKS))
+    key = dict.fromkeys(present, "|".join(TICKS + NOT_TICKS))
     if CRITERION in table:
         key[CRITERION] = published.CRITERION_KEY
     exam = read(source, key=key)
@@ -91,7 +90,7 @@ def read_responses(source: Any, test: PathTest) -> Responses:
 
 def _ticks(marks: pd.DataFrame, place: str, notes: list[Note]) -> pd.DataFrame:
     """One problem's marks as 1 and 0; all NaN for a student who left it empty."""
-    ticked, unticked, empty = marks.isin(_TICKS), marks.isin(_NOT_TICKS), marks == ""
+    ticked, unticked, empty = marks.isin(TICKS), marks.isin(NOT_TICKS), marks == ""
     for row, column in np.argwhere(~(ticked | unticked | empty))[:1]:
         raise InputError(
             f"{place}, student {marks.index[row]}, column {marks.columns[column]}: "

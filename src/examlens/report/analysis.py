@@ -17,7 +17,7 @@ from examlens.grading.findings import Findings, findings
 from examlens.irt import IrtFit, compare_irt, fit_irt
 from examlens.misconceptions.diagnosis import Diagnosis
 from examlens.misconceptions.discovery import Discovery, discover
-from examlens.report.reteach import diagnosis_for, misconception_tables
+from examlens.report.reteach import diagnosis_for, misconception_tables, unnamed
 from examlens.results import Result
 from examlens.scores.blanks import BlankEffect, blank_effect
 from examlens.scores.consistency import Reliability, reliability
@@ -74,6 +74,8 @@ class Analysis(Result):
     """Of the map or, without one, of the suggestions in `discovery`."""
     comparison: Comparison | None
     skipped: dict[str, str]
+    suggested: frozenset[str] = frozenset()
+    """The misconceptions that this same exam suggested, which it therefore cannot confirm."""
 
     def summary(self) -> dict[str, Any]:
         summary: dict[str, Any] = {"title": self.exam.title, **asdict(self.shape)}
@@ -160,6 +162,7 @@ def analyse(exam: Any, links: Any = None, progress: Progress | None = None) -> A
     parts["comparison"] = attempt("comparison", _compare, fit)
     students = _students(exam, estimates)
     report("Done", 1.0)
+    parts["suggested"] = unnamed(parts["diagnosis"])
     return Analysis(exam, describe(totals), award_limits(exam), students, skipped=skipped, **parts)
 
 

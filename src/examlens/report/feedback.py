@@ -21,12 +21,13 @@ from examlens.exam import Exam, as_exam
 from examlens.files import PathLike, write_files
 from examlens.identities import digest
 from examlens.misconceptions.diagnosis import DIAGNOSED, Diagnosis
-from examlens.misconceptions.evidence import LOST_POINTS, observed_errors
+from examlens.misconceptions.evidence import observed_errors
 from examlens.report.analysis import Analysis
 from examlens.report.pages import render_page
+from examlens.report.reteach import supported_evidence, unnamed
+from examlens.report.wording import errors_in_words
 
 _LIKELY = 0.9
-_UNNAMED = re.compile(r"Suggestion [A-Z]")
 _LONGEST_STEM = 60
 """In characters, of up to four bytes each; file systems allow 255 bytes."""
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)
@@ -143,29 +144,20 @@ def _questions(exam: Exam) -> Iterable[list[_Question]]:
 def _ideas(exam: Exam, diagnosis: Diagnosis | None) -> dict[Any, list[_Idea]]:
     if diagnosis is None:
         return {}
-    words, signs = errors_in_words(exam), defaultdict(list)
+    words, signs = errors_in_words(observed_errors(exam).variables), defaultdict(list)
     for name, question, answer in diagnosis.links.iloc[:, :3].itertuples(index=False):
         listed = f"; {question}: {answer or 'lost points'}; "
         signs[name].append((listed, f"{question}: {words.get((question, answer), answer)}"))
-    found = diagnosis.evidence
-    supported = found["misconception"].map(diagnosis.misconceptions["supported"]).to_numpy(bool)
-    found = found[supported & (found["probability"] > DIAGNOSED) & (found["errors_made"] > 0)]
+    found, nameless = supported_evidence(diagnosis), unnamed(diagnosis)
+    found = found[(found["probability"] > DIAGNOSED) & (found["errors_made"] > 0)]
     ideas = defaultdict(list)
-    for row in found.sort_values("probability", ascending=False, kind="stable").itertuples():
+    rows: Iterable[Any] = found.sort_values(
+        "probability", ascending=False, kind="stable"
+    ).itertuples()
+    for row in rows:
         made = [
             words for listed, words in signs[row.misconception] if listed in f"; {row.errors}; "
         ]
-        name = None if _UNNAMED.fullmatch(str(row.misconception)) else str(row.misconception)
+        name = None if row.misconception in nameless else str(row.misconception)
         ideas[row.Index].append(_Idea(name, row.probability > _LIKELY, made))
     return ideas
-
-
-def errors_in_words(exam: Exam) -> dict[tuple[str, str], str]:
-    """Each (question, answer) that a map can link, as what the student did."""
-    forms = {"rubric": "{}", "option": "chose “{}”", "answer": "answered “{}”"}
-    words = {}
-    for variable in observed_errors(exam).variables:
-        words[variable.question, LOST_POINTS] = "lost points"
-        form = "missed “{}”" if variable.omitted else forms[variable.kind]
-        words |= {(variable.question, e): form.format(e) for e in variable.errors if e}
-    return words

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from base64 import b64encode
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,11 +14,13 @@ from examlens.charts.network import network
 from examlens.formatting import percent
 from examlens.misconceptions.diagnosis import Diagnosis, diagnose
 from examlens.misconceptions.discovery import Discovery
+from examlens.report.wording import errors_in_words
 
 if TYPE_CHECKING:
     from examlens.report.analysis import Analysis
 
 _MOST_DRAWN_LINKS = 150
+_UNNAMED = re.compile(r"Suggestion [A-Z]")
 
 
 def diagnosis_for(exam: Any, links: Any, found: Discovery | None) -> Diagnosis | None:
@@ -31,6 +34,18 @@ def diagnosis_for(exam: Any, links: Any, found: Discovery | None) -> Diagnosis |
     return diagnosis
 
 
+def unnamed(diagnosis: Diagnosis | None) -> frozenset[str]:
+    """The misconceptions that still have the names under which they were suggested."""
+    names = () if diagnosis is None else diagnosis.misconceptions.index
+    return frozenset(filter(_UNNAMED.fullmatch, names))
+
+
+def supported_evidence(diagnosis: Diagnosis) -> pd.DataFrame:
+    """Who may hold what. Nobody is named for errors that ability alone may explain."""
+    found = diagnosis.evidence
+    return found[found["misconception"].map(diagnosis.misconceptions["supported"]).astype(bool)]
+
+
 def misconception_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     """The section's tables, for JSON and workbooks."""
     if analysis.diagnosis is None:
@@ -40,10 +55,16 @@ def misconception_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
         # Errors that were picked for going together are bound to pass a test of going together.
         table = table.drop(columns=["supported", "p_value"])
         table = table.join(analysis.discovery.suggestions["evidence"])
+    elif analysis.suggested:
+        untested = table.index.isin(analysis.suggested) & table["supported"]
+        table = table.assign(
+            supported=table["supported"].astype("boolean").mask(untested),
+            p_value=table["p_value"].mask(untested),
+        )
     return {
         "misconceptions": table,
         "misconception_links": analysis.diagnosis.links,
-        "misconception_holders": analysis.diagnosis.evidence,
+        "misconception_holders": supported_evidence(analysis.diagnosis),
     }
 
 
@@ -70,12 +91,21 @@ def section(analysis: Analysis) -> Reteach | None:
         return None
     ranking = diagnosis.misconceptions.sort_values("points_lost", ascending=False, kind="stable")
     links = diagnosis.links.set_index("misconception").loc[ranking.index].reset_index()
-    links["answer"] = _in_words(links, diagnosis)
+    words = errors_in_words(diagnosis.network.layout.variables)
+    links["answer"] = [
+        words[error] for error in zip(links["question"], links["answer"], strict=True)
+    ]
     clearest = links.loc[(links["rate_with"] - links["rate_without"]).argsort(kind="stable")]
     typical = clearest.groupby("misconception").last()
-    ranking["typical"] = "“" + typical["answer"] + "” (" + typical["question"] + ")"
+    ranking["typical"] = typical["answer"] + " (" + typical["question"] + ")"
+    ranking["verdict"] = [
+        "no" if not supported else "suggested" if name in analysis.suggested else "yes"
+        for name, supported in ranking["supported"].items()
+    ]
 
-    holders = diagnosis.evidence.sort_values("probability", ascending=False, kind="stable")
+    holders = supported_evidence(diagnosis).sort_values(
+        "probability", ascending=False, kind="stable"
+    )
     holders = holders.join(analysis.exam.roster.filter(["name", "section"]))
     holders["shown"] = holders["errors_made"].astype(str) + " of " + holders["out_of"].astype(str)
     return Reteach(
@@ -85,16 +115,6 @@ def section(analysis: Analysis) -> Reteach | None:
         network(links) if len(links) <= _MOST_DRAWN_LINKS else None,
         None if found is None else _data_url(found.links_csv()),
     )
-
-
-def _in_words(links: pd.DataFrame, diagnosis: Diagnosis) -> list[str]:
-    """Each link's error. A step that earns points would read as praise, unless marked as missed."""
-    variables = diagnosis.network.layout.variables
-    omitted = {(v.question, error) for v in variables if v.omitted for error in v.errors}
-    return [
-        f"Missed: {answer}" if (question, answer) in omitted else answer or "lost points"
-        for question, answer in zip(links["question"], links["answer"], strict=True)
-    ]
 
 
 def _data_url(csv: str) -> str:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from examlens.formatting import MISSING, listing, number, points
+from examlens.misconceptions.evidence import LOST_POINTS, Variable
 from examlens.scores.blanks import offered
 
 if TYPE_CHECKING:
@@ -71,7 +72,9 @@ def rough(amount: float) -> str:
 def reliability_grade(found: Reliability) -> str:
     if found.alpha_high >= 0.7 and found.alpha_low < 0.5:
         return "Too uncertain to judge"
-    return next((words for least, words in _GRADES_OF_RELIABILITY if found.alpha >= least), "Low")
+    return next(
+        (words for least, words in _GRADES_OF_RELIABILITY if round(found.alpha, 2) >= least), "Low"
+    )
 
 
 def best_curve(fits: DistributionFits) -> str:
@@ -80,6 +83,18 @@ def best_curve(fits: DistributionFits) -> str:
         return f"Of the four, the {fits.best} fits best, by more than chance explains."
     rivals = listing(fits.rivals).replace(" and ", " or ")
     return f"Of the four, the {fits.best} fits best, but not clearly better than the {rivals}."
+
+
+def errors_in_words(variables: Iterable[Variable]) -> dict[tuple[str, str], str]:
+    """Each (question, answer) that a map can link, as what the student did."""
+    forms = {"rubric": "{}", "option": "chose “{}”", "answer": "answered “{}”"}
+    words = {}
+    for variable in variables:
+        words[variable.question, LOST_POINTS] = "lost points"
+        # A step that earns points would read as praise, unless marked as missed.
+        form = "missed “{}”" if variable.omitted else forms[variable.kind]
+        words |= {(variable.question, e): form.format(e) for e in variable.errors if e}
+    return words
 
 
 def p_value(p: float) -> str:

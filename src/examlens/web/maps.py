@@ -10,9 +10,10 @@ import pandas as pd
 
 from examlens.errors import InputError
 from examlens.exam import as_exam
+from examlens.misconceptions.evidence import observed_errors
 from examlens.misconceptions.links import Link, links_table
 from examlens.report.analysis import Analysis
-from examlens.report.feedback import errors_in_words
+from examlens.report.wording import errors_in_words
 from examlens.web.uploads import Fields
 
 _MOST_ERRORS_OFFERED = 40
@@ -22,7 +23,7 @@ _MOST_ERRORS_OFFERED = 40
 def page_values(analysis: Analysis) -> dict[str, Any]:
     """What `misconceptions.html` needs: each error as a form's value, with its words."""
     exam = as_exam(analysis.exam)
-    words = {} if exam.totals_only else errors_in_words(exam)
+    words = {} if exam.totals_only else errors_in_words(observed_errors(exam).variables)
     offered: dict[str, dict[str, str]] = defaultdict(dict)
     for (question, answer), text in words.items():
         if len(offered[question]) < _MOST_ERRORS_OFFERED:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from examlens.errors import ExamlensError, InputError
 from examlens.exam import Exam
 from examlens.readers import Source, read
 from examlens.report.analysis import Analysis, analyse
+from examlens.ticks import refuse_ticks
 from examlens.web.uploads import Fields, Form, Role, role_of
 
 _CHOICES = ("sheet", "id_column", "blanks", "attempt", "versions", "decimal")
@@ -35,6 +37,8 @@ class Workspace:
     found_questions: list[str] = field(default_factory=list)
     """The columns taken for questions when the user chooses none."""
     edited_map: pd.DataFrame | None = None
+    suggested_errors: set[tuple[str, str]] = field(default_factory=set)
+    """Each (question, answer) that the user has been shown in a suggestion."""
     what_if: Fields = field(default_factory=Fields)
     stage: str = ""
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -78,6 +82,7 @@ class Workspace:
         options["versions"] = self.sides.get("versions", options.get("versions"))
         try:
             exam = read(self.exports, **options)
+            refuse_ticks(exam)
             self.exam = exam.replace(title=self.folder) if self.folder else exam
         except ExamlensError as error:
             self.problem = str(error)
@@ -104,11 +109,19 @@ class Workspace:
 
     def analyse(self, exam: Exam, links: pd.DataFrame | Source | None) -> Analysis:
         """Analyse with progress. An empty map means that the user rejected every suggestion."""
-        if not (isinstance(links, pd.DataFrame) and links.empty):
-            return analyse(exam, links, self.progress)
-        found = analyse(exam, None, self.progress)
-        skipped = found.skipped | {"diagnosis": "Your map has no misconceptions."}
-        return replace(found, discovery=None, diagnosis=None, skipped=skipped)
+        rejected = isinstance(links, pd.DataFrame) and links.empty
+        found = analyse(exam, None if rejected else links, self.progress)
+        if rejected:
+            skipped = found.skipped | {"diagnosis": "Your map has no misconceptions."}
+            return replace(found, discovery=None, diagnosis=None, skipped=skipped)
+        if found.diagnosis is None:
+            return found
+        used = [(name, (q, a)) for name, q, a in found.diagnosis.links.iloc[:, :3].to_numpy()]
+        if found.discovery is not None:
+            self.suggested_errors |= {error for _, error in used}
+        # Two errors of a suggestion already go together, whatever the user then calls them.
+        kept = Counter(name for name, error in used if error in self.suggested_errors)
+        return replace(found, suggested=found.suggested | {n for n in kept if kept[n] > 1})
 
     def progress(self, doing: str, done: float = 0) -> None:
         """Record what is being worked on, for the page to show."""

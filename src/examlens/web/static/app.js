@@ -29,7 +29,7 @@ async function withProgress(words, work) {
   const timer = setInterval(async () => {
     clock.textContent = `${Math.round((Date.now() - started) / 1000)} s`;
     if (!working.dataset.stage) return;
-    const stage = await ask(working.dataset.stage).then((done) => done.response.text(), () => "");
+    const stage = await ask(working.dataset.stage).then((done) => done.response.text()).catch(() => "");
     if (stage && document.body.ariaBusy && stage !== status.textContent) status.textContent = stage;
   }, 1000);
   complain("");
