@@ -65,6 +65,7 @@ def test_an_impossible_score_deep_in_a_large_file():
     [
         "Q1,Points - 2+2?,Feedback - 2+2?,Q2,Points - 3x3?,Feedback - 3x3?",
         "2+2?,Points – 2+2?,Feedback – 2+2?,3x3?,Points – 3x3?,Feedback – 3x3?",
+        "Points on a line?,Points Points on a line?,Feedback,3x3?,Points 3x3?,Feedback",
         "2+2?,Puntos: 2+2?,Comentarios: 2+2?,3x3?,Puntos: 3x3?,Comentarios: 3x3?",
     ],
 )
@@ -79,6 +80,7 @@ def test_microsoft_forms_in_other_words(header):
         FORMS + "Points - 2+2?,Feedback - 2+2?,2+2?",
         "Name,ID,ItemID,ItemID,ItemType,ItemType,a,b,EarnedPoints,EarnedPoints",
         "name,id,submitted,11: a,12: b,1.0,2.0,n correct,n incorrect,score",
+        "name,id,submitted,11: a,NA,12: b,2.0,n correct,n incorrect,score",
         "Timestamp,Total score,a,b,a [Score],b [Score]",
         "Response 1,Right answer 1,Surname,Grade/10.00",
     ],

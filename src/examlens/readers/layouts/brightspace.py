@@ -16,7 +16,7 @@ LAYOUT = "Brightspace attempts"
 
 
 def recognises(header: Header) -> bool:
-    return header.has("q text", "score", "out of")
+    return header.has("q text", "score", "out of") or header.has("q type", "answer match")
 
 
 def read(table: Table, options: Options) -> Draft:

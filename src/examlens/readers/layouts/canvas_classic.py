@@ -26,8 +26,8 @@ def recognises(header: Header) -> bool:
 def read(table: Table, options: Options) -> Draft:
     pairs = _answer_columns(table)
     headed = (j for j, text in enumerate(table.header) if _QUESTION.match(text) or is_number(text))
-    paired = {*pairs, *(j + 1 for j in pairs)}
-    if not pairs or any(table.at(j).where(is_number).any() for j in set(headed) - paired):
+    unpaired = set(headed) - {*pairs, *(j + 1 for j in pairs)}
+    if not pairs or any(table.at(j).filled.any() for j in unpaired):
         raise table.disordered("each question needs its id and text, and then its points")
     # A block of text between the questions has a pair of columns too.
     asked = [

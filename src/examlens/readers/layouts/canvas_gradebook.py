@@ -18,7 +18,7 @@ from examlens.readers.table import Header, Table
 
 LAYOUT = "Canvas gradebook"
 
-_ASSIGNMENT = re.compile(r"(.+)\((\d+)\)", re.DOTALL)
+_ASSIGNMENT = re.compile(r"(.+)[(（](\d+)[)）]", re.DOTALL)
 
 
 def recognises(header: Header) -> bool:

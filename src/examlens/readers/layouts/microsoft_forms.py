@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from examlens.readers.table import Header, Table
 LAYOUT = "Microsoft Forms quiz"
 
 _EMAIL, _NAME, _TOTAL = 3, 4, 5
-_PREFIXED = re.compile(r"(\w+(?: \w+)?)(?: [-–—]| ?:) (.+)")
+_PREFIXED = re.compile(r"(points|\w+(?: \w+)?(?= [-–—] | ?: ))(?: [-–—]| ?:)? (.+)")
 
 
 class _Title(NamedTuple):
@@ -74,9 +75,11 @@ def _points_columns(header: Header) -> list[int]:
     titles = [_parts(cell) for cell in (*header.header, "")]
     for before, (word, title, _), after in zip(titles, titles[1:], titles[2:], strict=False):
         follows, has_feedback = title == before.whole, title == after.title
-        english = word == "points" and (follows or header.has("total points", "start time"))
+        english = word == "points" and (follows or header.has("total points", "completion time"))
         if title and (english or (follows and has_feedback)):
-            return [j for j, other in enumerate(titles) if other.prefix == word]
+            # A question may itself begin with the word, and then its own points follow it.
+            pairs = enumerate(pairwise(titles))
+            return [j for j, (own, then) in pairs if own.prefix == word and then.title != own.whole]
     return []
 
 
