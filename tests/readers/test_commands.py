@@ -20,7 +20,7 @@ def invoke(*arguments):
 def test_inspect_says_what_was_left_out():
     shown = invoke("inspect", SAMPLES / "gradescope_grades.csv")
     assert "Gradescope grades" in shown
-    assert "Left out rows 5, 12: no submission" in shown
+    assert "Left out rows 5 and 12: no submission" in shown
 
 
 def test_inspect_as_json_with_reading_options():
