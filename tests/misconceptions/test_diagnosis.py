@@ -126,6 +126,34 @@ def test_a_q_matrix_links_lost_points_to_lacking_a_skill(name):
     assert (dx.posteriors.corrwith(exam.totals) < 0).all()
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_naming_the_only_wrong_answer_is_linking_lost_points(model):
+    exam, links, _ = skills_class(0, 150, 3, 15, ability=1)
+    answers = exam.scores.map({1: "true", 0: "false"}.get)
+    exam = exam.replace(answers=answers, right_answers=answers.map(lambda _: "true"))
+    lost, named = (el.diagnose(exam, links.assign(answer=a), model) for a in ("", "false"))
+    np.testing.assert_allclose(named.posteriors, lost.posteriors, atol=1e-9)
+    assert (named.loglik, named.n_parameters) == pytest.approx((lost.loglik, lost.n_parameters))
+
+
+def test_weak_students_are_not_taken_for_holders_of_errors_that_attract_them():
+    rng, names = np.random.default_rng(0), [f"Q{q}" for q in range(20)]
+    links = pd.DataFrame({"misconception": "m", "question": names[:5], "answer": "A"})
+    sure = []
+    for _ in range(30):
+        ability, held = rng.normal(size=(120, 1)), rng.random((120, 1)) < 0.25
+        linked = np.arange(20) < 5
+        lured = rng.logistic(size=(120, 20)) < -1 - 2 * ability * linked
+        wrong = np.where(lured, "A", rng.choice(["B", "C"], (120, 20)))
+        given = np.where(rng.logistic(size=(120, 20)) < 0.7 + 1.2 * ability, "D", wrong)
+        given[held & linked & (rng.random((120, 20)) < 0.7)] = "A"
+        answers = pd.DataFrame(given, columns=names)
+        key = pd.DataFrame("D", answers.index, names)
+        exam = el.Exam(1.0 * (answers == key), 1, answers=answers, right_answers=key)
+        sure += held[el.diagnose(exam, links).posteriors.to_numpy() > 0.7].tolist()
+    assert np.mean(sure) > 0.8  # 0.74 if the linked errors must be as steep as any others
+
+
 def test_hard_questions_are_not_a_misconception():
     rng = np.random.default_rng(0)
     ease = np.repeat([-4.5, 0], [4, 8]) + 1.3 * rng.normal(size=(300, 1))

@@ -132,6 +132,12 @@ def test_finding_nothing_gives_an_empty_map_and_the_reason(data, reason):
     assert reason in " ".join(found.notes)
 
 
+@pytest.mark.parametrize("seed", [20, 33, 60, 74])
+def test_errors_that_a_cliff_in_ability_mostly_explains_are_no_finding(seed):
+    design = replace(NULLS["One distractor a question for the weakest quarter"], students=120)
+    assert el.discover(simulate(design, [77, seed])[0]).links.empty
+
+
 def test_the_written_map_survives_a_spreadsheet_and_reads_back(tmp_path):
     exam, _ = simulate(Design(400, 15, misconceptions=3), 0)
     exam = exam.replace(answers=exam.answers.replace({"e0": "=1+1", "e1": "3/5", "e2": "-1, or é"}))

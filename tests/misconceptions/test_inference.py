@@ -93,7 +93,8 @@ def test_gradient_of_ability_alone(suspected):
     layout = el.diagnose(exam, links).network.layout
     model = AbilityModel(layout, encode(with_gaps(exam, 2), layout.variables).codes)
     suspects = np.sort(layout.cause_column[:suspected])
-    assert_gradient(lambda parameters: model.evaluate(suspects, parameters), model.start(suspects))
+    start = model.start_beside(model.start(), suspects)
+    assert_gradient(lambda parameters: model.evaluate(suspects, parameters), start)
 
 
 def chained(n_misconceptions, joined):

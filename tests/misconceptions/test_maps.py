@@ -8,13 +8,21 @@ from simulated_classes import simulate, skills_class
 import examlens as el
 from examlens.files import csv_text
 from examlens.misconceptions.evidence import observed_errors
-from examlens.misconceptions.links import read_map
+from examlens.misconceptions.links import map_csv, read_map
 
 NAN = np.nan
 
 
 def a_map(*rows):
     return pd.DataFrame(rows, columns=["misconception", "question", "answer"])
+
+
+def test_a_written_map_keeps_fractions_from_becoming_dates(tmp_path):
+    links = a_map(["m", "1-2", "3/5"], ["m", "Q2", "-1/2"], ["m", "Q3", ""])
+    text = map_csv(links.assign(strength=0.5))
+    assert text == "misconception,question,answer\nm, 1-2, 3/5\nm,Q2,'-1/2\nm,Q3,\n"
+    (tmp_path / "map.csv").write_text(text, encoding="utf-8")
+    assert [*read_map(tmp_path / "map.csv").links] == [*read_map(links).links]
 
 
 def errors_of(exam):

@@ -55,9 +55,7 @@ class AbilityModel:
         self._node = node = layout.column_node[: layout.sizes[:n_variables].sum()]
         self._given = (codes[:, node] == np.arange(len(node)) - self._starts[node]).astype(float)
 
-        linked = np.zeros((len(layout.names), len(node)))
-        linked[layout.cause_parent, layout.cause_column] = 1
-        together = linked[:, self._errors].T @ linked[:, self._errors]
+        together = layout.link_matrix.T @ layout.link_matrix
         self._precisions = np.linalg.inv(
             np.multiply.outer(_OWN**2, np.eye(len(together)))
             + np.multiply.outer(_SHARED_BY_LINKS**2, together)
@@ -66,12 +64,18 @@ class AbilityModel:
         self._means = np.vstack([np.tile(_MEANS, (len(together), 1)), 0 * _MEANS])
         spreads = np.vstack([np.tile(_OWN, (len(together), 1)), _SHAPE])
         self._prior_blocks = spreads[:, :, None] ** -2 * np.eye(len(_OWN))
-        self._logits = layout.logits(codes)
+        self._first_rows = self._means.copy()
+        self._first_rows[:-1, 0] = layout.logits(codes)[self._errors]
 
-    def start(self, suspects: Ints) -> Floats:
-        logits, rows = self._logits.copy(), self._means.copy()
-        logits[suspects] -= 1
-        rows[:-1, 0] = logits[self._errors]
+    def start(self) -> Floats:
+        """For ability alone: typical curves, at the observed rates."""
+        return self._first_rows.ravel()
+
+    def start_beside(self, alone: Floats, suspects: Ints) -> Floats:
+        """From the fit of ability alone, less the curves that may have mimicked the suspect."""
+        rows, afresh = alone.reshape(self._means.shape).copy(), self._errors.searchsorted(suspects)
+        rows[afresh] = self._first_rows[afresh]
+        rows[afresh, 0] -= 1
         return np.append(_suspicion(suspects)[0], rows)
 
     def evaluate(self, suspects: Ints, parameters: Floats) -> Point:

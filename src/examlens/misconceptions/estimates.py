@@ -9,6 +9,7 @@ import numpy as np
 
 from examlens.answers import normalise
 from examlens.arrays import Floats, Ints
+from examlens.ascent import ascend
 from examlens.exam import Exam
 from examlens.misconceptions.evidence import MISSING, questions_of
 from examlens.misconceptions.fitting import Fit
@@ -20,6 +21,7 @@ from examlens.misconceptions.records import records
 _Z = 1.959964
 _DRAWS = 200
 _MOST_STUDENTS = 20_000
+_SAMPLE_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ def _covariance(fitted: Fit, codes: Ints) -> Covariance:
     model = copy(fitted.model)
     sample = np.random.default_rng(0).choice(codes, _MOST_STUDENTS, replace=False)
     model.inference = Inference(model.layout, sample, model.level_weights, len(codes) / len(sample))
-    return model.covariance(model.evaluate(fitted.point.parameters))
+    # Away from the sample's own maximum, its curvature can be far too slight.
+    start = model.evaluate(fitted.point.parameters)
+    return model.covariance(ascend(model.evaluate, start, _SAMPLE_TOLERANCE, rugged=True)[0])
 
 
 class _Effects:

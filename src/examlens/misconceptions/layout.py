@@ -85,6 +85,13 @@ class Layout:
         n_variables = len(self.variables)
         return np.delete(np.arange(self.sizes[:n_variables].sum()), self.first_column[:n_variables])
 
+    @cached_property
+    def link_matrix(self) -> Floats:
+        """Misconceptions x errors: 1 where the one causes the other."""
+        linked = np.zeros((len(self.names), len(self.column_node)))
+        linked[self.cause_parent, self.cause_column] = 1
+        return linked[:, self.error_columns]
+
     def error_labels(self) -> pd.MultiIndex:
         labels = [(variable.question, e) for variable in self.variables for e in variable.errors]
         return pd.MultiIndex.from_tuples(labels, names=["question", "answer"])

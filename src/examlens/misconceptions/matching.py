@@ -67,8 +67,10 @@ def _variables(
         spelled[link] = named.setdefault(form, record.wrong_answers.get(form, link.answer))
     if binary and not named:
         return list(binary.values())
-    errors = (*(answer for answer in named.values() if answer), LOST_POINTS)
-    n_unnamed = len(record.wrong_answers.keys() - named.keys()) if len(errors) > 1 else 0
+    answers = tuple(answer for answer in named.values() if answer)
+    n_unnamed = len(record.wrong_answers.keys() - named.keys()) if answers else 0
+    # A category for other wrong answers, if nobody gave one, would make the named ones seem rare.
+    errors = answers if answers and not n_unnamed else (*answers, LOST_POINTS)
     return [
         Variable(question, "answer", errors, n_unnamed=n_unnamed),
         *dict.fromkeys(linked_binary),

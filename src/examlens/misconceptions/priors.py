@@ -17,6 +17,9 @@ _BASE_RATE = np.array([[-1.2, 0.0, 0.0], [1.2, 0.35, 0.01]])
 _STRENGTH, _SLIP, _STRENGTH_SD = 0.5, -2.5, 0.75
 # Standard deviations of what all leaks' slopes share, and what one misconception's strengths do.
 _SHARED_SLOPE_SD, _SHARED_STRENGTH_SD = 0.7, 0.5
+# A misconception's errors may all attract weak students, who must not be taken for its holders. So
+# their slopes share a part, and so do their gaps from the slopes of the other distractors.
+_LINKED_SLOPE_SD, _LINKED_GAP_SD = 0.4, 0.7
 # Without its misconception, a linked answer is about as likely as any other wrong answer. Written
 # distractors differ more in appeal than do the answers that students stumble on.
 _LIKE_OTHERS_IF_CHOSEN, _LIKE_OTHERS_IF_FREE = (1.0, 0.7, 0.3), (0.5, 0.4, 0.1)
@@ -24,52 +27,74 @@ _MOST_DISTRACTORS, _MOST_RIVALS = 4, 20
 
 
 class Priors:
+    """A prior on each parameter, and on the gap between the curves of tied answers."""
+
     def __init__(self, layout: Layout, slip_parents: Ints, error_logits: Floats) -> None:
         n_links, n_leaks, n = len(layout.cause_node), len(layout.error_columns), len(layout.names)
-        self._n_causes = n_causes = n_links + len(slip_parents)
+        n_causes = n_links + len(slip_parents)
         curves = np.repeat([_LEAK, _BASE_RATE], [n_leaks, n], axis=0)
         # That nearly everyone loses points on a hard question is no sign of a misconception.
         curves[:n_leaks, 0, 0] = np.maximum(_LEAK[0, 0], error_logits - 1)
         strengths = np.repeat([_STRENGTH, _SLIP], [n_links, len(slip_parents)])
         self.means = np.append(strengths, curves[:, 0])
-        self._precisions = np.append(np.full(n_causes, _STRENGTH_SD), curves[:, 1]) ** -2
 
-        self._slopes = slice(n_causes + 1, n_causes + 3 * n_leaks, 3)
-        self._slope_pool = n_leaks + (_LEAK[1, 1] / _SHARED_SLOPE_SD) ** 2
-        self._pools = np.append(layout.cause_parent, n + slip_parents)
-        self._pool_sizes = np.bincount(self._pools) + (_STRENGTH_SD / _SHARED_STRENGTH_SD) ** 2
+        linked, slopes = layout.link_matrix, slice(n_causes + 1, n_causes + 3 * n_leaks, 3)
+        shared = np.zeros((3 * n + 1, len(self.means)))
+        owners = np.append(layout.cause_parent, n + slip_parents)
+        shared[owners, np.arange(n_causes)] = _SHARED_STRENGTH_SD
+        shared[2 * n : -1, slopes] = _LINKED_SLOPE_SD * linked
+        shared[-1, slopes] = _SHARED_SLOPE_SD
+        self._own = _Normal(np.append(np.full(n_causes, _STRENGTH_SD), curves[:, 1]), shared)
 
-        ties, first = [], n_causes
-        for variable in layout.variables:
-            others = first + 3 * (len(variable.errors) - 1)
-            free = variable.n_unnamed > _MOST_DISTRACTORS
-            gaps = (-np.log(min(max(variable.n_unnamed, 1), _MOST_RIVALS)), 0, 0)
-            for linked in range(first, others, 3):
-                sds = _LIKE_OTHERS_IF_FREE if free else _LIKE_OTHERS_IF_CHOSEN
-                ties += [(linked + j, others + j, gaps[j], sds[j] ** -2) for j in range(3)]
-            first = others + 3
-        tied, anchors, self._gaps, self._ties = np.reshape(ties, (-1, 4)).T
-        self._tied, self._anchors = tied.astype(np.intp), anchors.astype(np.intp)
-        self.information = self._precisions + self._spread(self._ties, self._ties)
+        tied, anchors, n_unnamed = _ties(layout)
+        self._tied, self._anchors = (
+            (n_causes + 3 * leaks[:, None] + np.arange(3)).ravel() for leaks in (tied, anchors)
+        )
+        self._usual_gaps = np.outer(-np.log(n_unnamed.clip(max=_MOST_RIVALS)), [1, 0, 0]).ravel()
+        chosen = n_unnamed <= _MOST_DISTRACTORS
+        sds = np.where(chosen[:, None], _LIKE_OTHERS_IF_CHOSEN, _LIKE_OTHERS_IF_FREE).ravel()
+        shared = np.zeros((n, len(sds)))
+        shared[:, 1::3] = _LINKED_GAP_SD * linked[:, tied] * chosen
+        self._gaps = _Normal(sds, shared)
+        self.information = self._own.precisions + self._spread(sds**-2, sds**-2)
 
     def evaluate(self, parameters: Floats) -> tuple[float, Floats]:
         """The log-prior, up to a constant, and its gradient."""
         offsets = parameters - self.means
-        pull = offsets.copy()
-        slopes, strengths = pull[self._slopes], pull[: self._n_causes]
-        slopes -= slopes.sum() / self._slope_pool
-        strengths -= (np.bincount(self._pools, strengths) / self._pool_sizes)[self._pools]
-        pull *= self._precisions
+        pull = self._own.pull(offsets)
         penalty = pull @ offsets
-        if len(self._ties):
-            gaps = parameters[self._tied] - parameters[self._anchors] - self._gaps
-            penalty += self._ties @ gaps**2
-            pull += self._spread(self._ties * gaps, -self._ties * gaps)
+        if len(self._tied):
+            gaps = parameters[self._tied] - parameters[self._anchors] - self._usual_gaps
+            closing = self._gaps.pull(gaps)
+            penalty += closing @ gaps
+            pull += self._spread(closing, -closing)
         return -float(penalty) / 2, -pull
 
     def _spread(self, on_tied: Floats, on_anchors: Floats) -> Floats:
-        size = len(self.means)
-        total = np.bincount(self._tied, on_tied, size) + np.bincount(
-            self._anchors, on_anchors, size
-        )
-        return total.astype(float)
+        total = np.bincount(self._anchors, on_anchors, len(self.means)).astype(float)
+        total[self._tied] += on_tied
+        return total
+
+
+class _Normal:
+    """Values that each vary by their own `sds`, and together by each row of `shared`."""
+
+    def __init__(self, sds: Floats, shared: Floats) -> None:
+        self.precisions = sds**-2
+        self._shared = shared * self.precisions
+        self._inverse = np.linalg.inv(np.eye(len(shared)) + self._shared @ shared.T)
+
+    def pull(self, offsets: Floats) -> Floats:
+        """The inverse covariance times the offsets, by Woodbury's identity."""
+        return self.precisions * offsets - self._shared @ offsets @ self._inverse @ self._shared
+
+
+def _ties(layout: Layout) -> Ints:
+    """Rows: each named answer's leak, that of its question's unnamed ones, and their number."""
+    ties, first = [], 0
+    for variable in layout.variables:
+        last = first + len(variable.errors) - 1
+        if variable.n_unnamed:
+            ties += [(named, last, variable.n_unnamed) for named in range(first, last)]
+        first = last + 1
+    return np.array(ties, dtype=np.intp).reshape(-1, 3).T

@@ -22,7 +22,7 @@ from examlens.misconceptions.layout import Layout
 LEVEL = 0.05
 MOST_STUDENTS = 5000
 
-_TOLERANCE = 0.005
+_TOLERANCE = 0.01
 
 
 def p_values(layout: Layout, codes: Ints) -> Floats:
@@ -51,13 +51,13 @@ def _beyond_ability(layout: Layout, codes: Ints, errors: list[frozenset[int]]) -
         objective = partial(model.evaluate, suspects)
         return ascend(objective, objective(start), _TOLERANCE, rugged=True)[0]
 
-    alone = best(nothing, model.start(nothing)).value
+    alone = best(nothing, model.start())
     found = np.ones(len(errors))
     for k, (own, questions) in enumerate(zip(errors, linked_questions(layout, codes), strict=True)):
         if questions > 1:
             suspects = np.array(sorted(own))
-            beside = best(suspects, model.start(suspects))
-            found[k] = _p_value(beside.value - alone, len(own))
+            beside = best(suspects, model.start_beside(alone.parameters, suspects))
+            found[k] = _p_value(beside.value - alone.value, len(own))
     return found
 
 

@@ -13,6 +13,7 @@ from examlens.misconceptions.discovery.trial import LINK_GAIN_PER_HOLDER, Latent
 
 _LINK_GAIN = 0.8
 _LEVEL = 0.1
+_SHARE_BEYOND_A_CLIFF = 0.35
 
 
 def rests_on_a_pair(trial: Trial, candidates: int) -> bool:
@@ -32,7 +33,9 @@ def marks_the_weakest(trial: Trial, ability: LatentAbility) -> bool:
         trial = Trial(ability.responses.errors, ability, trial.group)
     weakest = latent.weakest_prior(float(trial.holds.mean().clip(0.01, 0.99)))
     gain = trial.fit.value - trial.model.fit(len(trial.group), weakest).value
-    return gain < len(trial.group) * max(_LINK_GAIN, LINK_GAIN_PER_HOLDER * trial.holders)
+    needed = len(trial.group) * max(_LINK_GAIN, LINK_GAIN_PER_HOLDER * trial.holders)
+    # The rival's cliff is only roughly the real one, so it leaves a share of a large gain over.
+    return gain < max(needed, _SHARE_BEYOND_A_CLIFF * trial.gain)
 
 
 def _outscore_the_weak(trial: Trial, responses: Responses) -> bool:
