@@ -156,3 +156,8 @@ def test_no_student_is_named_for_an_unsupported_misconception():
     found = paths.analyse(SHEET[HELD["no order"] == 0])
     students = paths.report_page(found).partition('id="students"')[2].partition("</table>")[0]
     assert "LAN as path" in students and "no order" not in students.lower()
+
+
+def test_a_notebook_shows_the_chart_where_there_is_a_diagnosis(found):
+    assert "<svg" in found._repr_html_()
+    assert "<svg" not in paths.analyse(SHEET[:3])._repr_html_()

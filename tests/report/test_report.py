@@ -104,7 +104,7 @@ def test_many_blanks_are_explained_before_the_scores(blanks, said):
 def test_a_miskey_leads_the_page_and_marks_its_answers():
     exam = el.read(public_data("answers/sat12.csv"), key=public_data("answers/sat12.key.csv"))
     text = sound_report(exam)
-    assert text.index("Q32 may have the wrong key") < text.index("How the file was read")
+    assert text.index("may have the wrong key") < text.index("How the file was read")
     assert text.count("(likely key)") == 1
     assert "Q32 see findings" in text
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from examlens import formatting
 from examlens.files import json_text
+from examlens.report.wording import p_cell
 from examlens.results import Result
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 60
 _WIDEST_CELL = 44
+_NARROW_CELL = 30
 _GAP = 2
 _P_VALUE = re.compile(r"p(_value|_holm)?|.*_p")
 _SPELLED_OUT = {
@@ -92,7 +94,7 @@ def _summary_lines(headlines: Mapping[str, Any]) -> Iterable[str]:
     for name, value in headlines.items():
         label = _SPELLED_OUT.get(name, formatting.label(name))
         if isinstance(value, float) and _P_VALUE.fullmatch(name):
-            yield f"{label}: {_p_value(value)}"
+            yield f"{label}: {p_cell(value)}"
         elif not isinstance(value, list | tuple):
             yield f"{label}: {formatting.cell(value)}"
         elif any(len(str(item)) > _WIDEST_CELL for item in value):
@@ -104,12 +106,8 @@ def _summary_lines(headlines: Mapping[str, Any]) -> Iterable[str]:
 
 def _texts(values: pd.Series) -> list[str]:
     if _P_VALUE.fullmatch(str(values.name)) and pd.api.types.is_float_dtype(values):
-        return list(map(_p_value, values))
+        return list(map(p_cell, values))
     return list(map(printable, formatting.column(values)))
-
-
-def _p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else formatting.number(p, 3)
 
 
 def _print_table(console: Console, table: pd.DataFrame, most_rows: int | None) -> None:
@@ -124,10 +122,12 @@ def _print_table(console: Console, table: pd.DataFrame, most_rows: int | None) -
     keys = list(range(max(1, flat.shape[1] - table.shape[1])))
     headers = [printable(formatting.cell(name)) for name in flat.columns]
     cells = [_texts(values) for _, values in flat.items()]
-    widths = [
-        min(max(map(cell_len, [header, *texts])), _WIDEST_CELL) + _GAP
-        for header, texts in zip(headers, cells, strict=True)
-    ]
+    needed = [max(map(cell_len, [h, *texts])) for h, texts in zip(headers, cells, strict=True)]
+    # Text is wrapped more tightly where that keeps the table in one piece.
+    caps = range(_WIDEST_CELL, _NARROW_CELL - 1, -1)
+    fitting = (c for c in caps if sum(min(n, c) + _GAP for n in needed) <= console.width)
+    cap = next(fitting, _WIDEST_CELL)
+    widths = [min(width, cap) + _GAP for width in needed]
     blocks = [list(keys)]
     for i in range(len(keys), len(headers)):
         if blocks[-1] != keys and sum(widths[j] for j in [*blocks[-1], i]) > console.width:
@@ -138,7 +138,7 @@ def _print_table(console: Console, table: pd.DataFrame, most_rows: int | None) -
             Column(
                 headers[i],
                 justify="right" if formatting.is_numeric(flat.iloc[:, i]) else "left",
-                max_width=_WIDEST_CELL,
+                max_width=cap,
                 overflow="fold",
             )
             for i in block

@@ -9,6 +9,8 @@ from typing import Any
 
 import pandas as pd
 
+from examlens.charts.base_rates import base_rates
+from examlens.charts.chart import Chart
 from examlens.errors import NotEnoughDataError
 from examlens.exam import Exam, Note
 from examlens.formatting import count
@@ -20,6 +22,7 @@ from examlens.paths.instrument import PathTest, Problem, new_test
 from examlens.paths.responses import Responses, read_responses
 from examlens.paths.simulation import SIMULATED_ID
 from examlens.results import Result
+from examlens.scores.charted import Charted
 
 _DROPPED = (["commit bridge"], ["commit bridge", "omit bridge"])
 _MANY_VALID = 6
@@ -61,7 +64,7 @@ def _in_earnest(read: Responses) -> Responses:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PathAnalysis(Result):
+class PathAnalysis(Charted):
     """A class's path test. A table that the class is too small for is named in `unavailable`."""
 
     responses: Responses
@@ -103,6 +106,15 @@ class PathAnalysis(Result):
     def supported_posteriors(self) -> pd.DataFrame:
         """Students x the misconceptions that the data support, the only ones to name them for."""
         return self.diagnosis.posteriors.loc[:, self.diagnosis.misconceptions["supported"]]
+
+    def chart(self) -> Chart:
+        """The share of the class that holds each misconception."""
+        return base_rates(self.diagnosis.misconceptions)
+
+    def _repr_html_(self) -> str:
+        if "misconceptions" in self.unavailable:
+            return Result._repr_html_(self)
+        return super()._repr_html_()
 
     def summary(self) -> dict[str, Any]:
         return {

@@ -101,6 +101,11 @@ def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"
 
 
+def p_cell(p: float) -> str:
+    """For a table, where a p-value must not round to 0."""
+    return "<0.001" if p < 0.001 else number(p, 3)
+
+
 def weight(share: float) -> str:
     """With a decimal, since each of a hundred questions would read 1%."""
     return MISSING if math.isnan(share) else f"{number(100 * share, 1)}%"
