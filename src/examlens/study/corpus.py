@@ -92,11 +92,11 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[tuple[str, str]]:
 
 def _shared_folder(roots: list[Path]) -> str:
     """The folder that holds every root, with its final separator; empty across drives."""
-    folders = [
-        f"{root if root.is_dir() else root.parent}".rstrip(os.sep) + os.sep for root in roots
-    ]
-    shared = os.path.commonprefix(folders)  # noqa: RUF071 - commonpath refuses two drives
-    return shared[: shared.rfind(os.sep) + 1]
+    try:
+        shared = os.path.commonpath([root if root.is_dir() else root.parent for root in roots])
+    except ValueError:
+        return ""
+    return shared.rstrip(os.sep) + os.sep
 
 
 def writable(text: str) -> str:
