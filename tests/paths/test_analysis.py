@@ -155,7 +155,9 @@ def test_the_commands_follow_one_another(tmp_path):
 def test_no_student_is_named_for_an_unsupported_misconception():
     found = paths.analyse(SHEET[HELD["no order"] == 0])
     students = paths.report_page(found).partition('id="students"')[2].partition("</table>")[0]
-    assert "LAN as path" in students and "no order" not in students.lower()
+    supported = found.diagnosis.misconceptions["supported"]
+    assert supported.any() and not supported["no order"]
+    assert [name.lower() in students.lower() for name in supported.index] == list(supported)
 
 
 def test_a_notebook_shows_the_chart_where_there_is_a_diagnosis(found):
