@@ -90,6 +90,8 @@ def test_bad_input(scores, max_points, message):
 
 @pytest.mark.parametrize("wrap", [np.asarray, pd.DataFrame])
 def test_a_large_table_is_copied_once(wrap):
+    if wrap is pd.DataFrame and pd.__version__.startswith("2."):
+        pytest.skip("pandas 2 copies where pandas 3 shares")
     data = wrap(np.ones((50_000, 30)))
     tracemalloc.start()
     assert as_exam(data).points.shape == data.shape

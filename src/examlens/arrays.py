@@ -1,7 +1,7 @@
 """Array types and the few transforms that several analyses share."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -28,3 +28,22 @@ def without_gaps(table: Floats) -> tuple[Floats, Floats | None]:
         return table, None
     np.copyto(table, 0, where=missing)
     return table, (~missing).astype(float)
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
+    """A quotient that is NaN where the divisor is not positive."""
+    quotient = np.full(np.broadcast(top, bottom).shape, np.nan)
+    np.divide(top, bottom, out=quotient, where=np.greater(bottom, 0))
+    return quotient
+
+
+def normal_density(z: Floats) -> Floats:
+    density: Floats = np.exp(-np.square(z) / 2) / np.sqrt(2 * np.pi)
+    return density
+
+
+def normal_weights(nodes: Floats) -> Floats:
+    """The standard normal distribution on evenly spaced nodes."""
+    heights = normal_density(nodes)
+    weights: Floats = heights / heights.sum()
+    return weights

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
 from inspect import signature
 from typing import Any
 
@@ -127,6 +128,9 @@ class Exam:
         students, questions = self.scores.shape
         held = "totals only" if self.totals_only else f"{questions} questions"
         return f"Exam({self.title!r}, {students} students, {held}, {len(self.notes)} notes)"
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>{self.scores.to_html(max_rows=10, max_cols=20)}"
 
     def replace(self, **changes: Any) -> Exam:
         """A copy with some of the constructor's arguments changed."""

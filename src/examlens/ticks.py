@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
+import numpy as np
+import pandas as pd
+
 from examlens.errors import InputError
-from examlens.exam import Exam
 
 TICKS = ("yes", "y", "x", "1", "1.0", "true", "t", "✓", "✔", "☑", "☒", "√", "×", "ticked")
 NOT_TICKS = ("no", "n", "0", "0.0", "false", "f", "☐", "unticked")
-_WORDS = {"yes", "no"}
 
 
-def refuse_ticks(exam: Exam) -> None:
-    """Refuse ticks that were scored against a key of yes and no, where each x or gap is wrong."""
-    if exam.layout != "answers" or exam.key is None or exam.answers is None:
-        return
-    if {str(answer).casefold() for answer in exam.key.dropna()} != _WORDS:
-        return
-    given = exam.answers.map(lambda answer: str(answer).strip().casefold())
-    other_marks = given.isin({*TICKS, *NOT_TICKS} - _WORDS).sum(axis=1) > 1
-    only_ticks = (given == "").any(axis=1) & (given != "no").all(axis=1)
-    # A few who never write no may simply have given up early.
-    ticking = other_marks | (only_ticks & (only_ticks.sum() > max(1, len(given) / 5)))
-    if ticking.any():
+def require_clear_crosses(marks: pd.DataFrame, place: str) -> None:
+    """Refuse a student's lower-case marks in which x could mean either thing."""
+    crosses = marks.isin(["x", "×"])
+    for student in marks.index[crosses.any(axis=1) & (marks.isin(TICKS) & ~crosses).any(axis=1)]:
         raise InputError(
-            f"{exam.title}, student {ticking.idxmax()}: the key has yes and no, but this row has "
-            "ticks or gaps, which would score as wrong. Write yes or no in every cell. For a path "
-            "test, `examlens paths analyse` reads the sheet as it is."
+            f"{place}, student {student}: x stands beside other ticks, so it could mean ticked or "
+            "not ticked. Use yes and no, or x and empty cells."
         )
+
+
+def as_yes_or_no(answers: pd.DataFrame, place: str) -> pd.DataFrame:
+    """Write ticks as yes and their opposites as no. Other text stays as it is.
+
+    A gap is a no in a row of bare ticks, and on a sheet where nobody writes a no. Elsewhere it
+    stays unanswered, since the student may have given up.
+    """
+    marks = answers.map(str.casefold)
+    require_clear_crosses(marks, place)
+    ticked, unticked = marks.isin(TICKS).to_numpy(), marks.isin(NOT_TICKS).to_numpy()
+    bare_ticks = (ticked & (marks != "yes").to_numpy()).any(axis=1) & ~unticked.any(axis=1)
+    only_ticks = bare_ticks if unticked.any() else ticked.any(axis=1)
+    gaps = (marks == "").to_numpy() & np.reshape(only_ticks, (-1, 1))
+    return answers.mask(ticked, "yes").mask(unticked | gaps, "no")

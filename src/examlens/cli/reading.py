@@ -76,14 +76,11 @@ class Reading:
     def named(self) -> "Exam":
         """The exam as the file has it, even with --anonymous."""
         import examlens as el
-        from examlens.ticks import refuse_ticks
 
         if bool(self.files) == self.example:
             raise InputError("Give either an exam's file or --example, a simulated midterm.")
         if self.files:
-            exam = el.read(self.files, **self._options())
-            refuse_ticks(exam)
-            return exam
+            return el.read(self.files, **self._options())
         for name in self._options():
             raise InputError(
                 f"--{name.replace('_', '-')} says how to read a file, and --example has none. "

@@ -7,10 +7,9 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from examlens.arrays import Bools, Floats
+from examlens.arrays import Bools, Floats, ratio
 from examlens.errors import NotEnoughDataError
 from examlens.exam import Exam
 
@@ -50,13 +49,6 @@ class Sheet:
         return np.where(self.seen, self.score(others).round(12), np.nan)
 
 
-def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
-    """A quotient that is NaN where the divisor is not positive."""
-    quotient = np.full(np.broadcast(top, bottom).shape, np.nan)
-    np.divide(top, bottom, out=quotient, where=np.greater(bottom, 0))
-    return quotient
-
-
 def standardised(values: Floats) -> Floats:
     """Mean 0 and standard deviation 1; all 0 if the values do not vary."""
     spread = values.std()
@@ -73,11 +65,6 @@ def midranks(values: Floats) -> Floats:
 def normal_scores(values: Floats) -> Floats:
     """The values' ranks on a standard normal scale, so that no outlier decides a comparison."""
     return standardised(ndtri(midranks(values)))
-
-
-def normal_density(z: Floats) -> Floats:
-    density: Floats = np.exp(-np.square(z) / 2) / np.sqrt(2 * np.pi)
-    return density
 
 
 def possible_points(exam: Exam) -> Floats:

@@ -9,15 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from examlens.arrays import Floats
+from examlens.arrays import Floats, normal_density
 from examlens.exam import Exam, as_exam
 from examlens.formatting import listing
-from examlens.grading.ability import (
-    Sheet,
-    midranks,
-    normal_density,
-    require_questions,
-)
+from examlens.grading.ability import Sheet, midranks, require_questions
 from examlens.grading.check import Check, quoted
 from examlens.results import Finding
 from examlens.scores.questions import analyse_questions

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from examlens.arrays import Bools, Floats, Ints
-from examlens.grading.ability import ratio
+from examlens.arrays import Bools, Floats, Ints, ratio
 
 
 @dataclass(frozen=True, eq=False)

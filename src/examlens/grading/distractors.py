@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from examlens.arrays import Bools, Floats, Ints
+from examlens.arrays import Bools, Floats, Ints, ratio
 from examlens.errors import NotEnoughDataError
 from examlens.exam import Exam, as_exam
 from examlens.formatting import listing, percent
-from examlens.grading.ability import Sheet, midranks, normal_scores, ratio, require_questions
+from examlens.grading.ability import Sheet, midranks, normal_scores, require_questions
 from examlens.grading.check import Check, quoted
 from examlens.results import Finding
 

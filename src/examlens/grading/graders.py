@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from examlens.arrays import Bools, Floats, Ints
+from examlens.arrays import Bools, Floats, Ints, ratio
 from examlens.errors import NotEnoughDataError
 from examlens.exam import Exam, as_exam
 from examlens.formatting import listing
-from examlens.grading.ability import Sheet, ratio, require_questions
+from examlens.grading.ability import Sheet, require_questions
 from examlens.grading.check import GRADER_BUDGET, Check, amount, interval, quoted
 from examlens.grading.contrasts import Contrasts, standouts
 from examlens.grading.matching import SMALLEST_GROUP, Matched, Verdicts, compare

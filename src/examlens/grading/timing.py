@@ -10,22 +10,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from examlens.arrays import Bools, Floats
+from examlens.arrays import Bools, Floats, normal_density, normal_weights, ratio
 from examlens.errors import NotEnoughDataError
 from examlens.exam import Exam, as_exam
-from examlens.grading.ability import (
-    Sheet,
-    normal_density,
-    normal_scores,
-    ratio,
-    require_questions,
-)
+from examlens.grading.ability import Sheet, normal_scores, require_questions
 from examlens.grading.check import Check, quoted
 from examlens.results import Finding
 
 _FEWEST_STUDENTS = 20
 _ABILITIES = np.linspace(-4, 4, 41)
-_WEIGHTS = normal_density(_ABILITIES) / normal_density(_ABILITIES).sum()
+_WEIGHTS = normal_weights(_ABILITIES)
 # Zeros have more innocent causes than blanks, so it takes more of them.
 _MATERIAL = {"blank": 0.03, "zero": 0.05}
 _TIMES_EXPECTED = {"blank": 1.2, "zero": 1.5}

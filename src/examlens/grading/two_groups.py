@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit, ndtr
 
-from examlens.arrays import Floats
+from examlens.arrays import Floats, normal_density, ratio
 from examlens.errors import NotEnoughDataError
 from examlens.exam import as_exam
-from examlens.grading.ability import Sheet, normal_density, ratio, shares_earned, standardised
+from examlens.grading.ability import Sheet, shares_earned, standardised
 from examlens.grading.check import Check
 from examlens.results import Finding
 from examlens.scores.mixture import fit_mixture

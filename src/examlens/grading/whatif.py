@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from examlens.arrays import Floats
+from examlens.arrays import Floats, ratio
 from examlens.errors import InputError, NotEnoughDataError
 from examlens.exam import Exam, as_exam
 from examlens.formatting import count, listing
 from examlens.formatting import points as shown
-from examlens.grading.ability import possible_points, ratio
+from examlens.grading.ability import possible_points
 from examlens.grading.borderline import standard_errors, too_close
 from examlens.grading.changes import change_questions, with_maxima
 from examlens.grading.curves import fit_curve

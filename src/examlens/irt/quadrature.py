@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from examlens.arrays import Floats
+from examlens.arrays import Floats, normal_weights
 from examlens.irt.levels import Codes
 from examlens.irt.start import Answers
 
@@ -18,13 +18,6 @@ SAFE_EXPONENT = 600
 _EDGE_MASS = 2e-6
 _UNDERFLOW = 1e-200
 _BLOCK_CELLS, _BLOCK_PATTERNS = 15_000, 4000
-
-
-def normal_weights(nodes: Floats) -> Floats:
-    """The standard normal distribution on evenly spaced nodes."""
-    heights = np.exp(-0.5 * nodes * nodes)
-    weights: Floats = heights / heights.sum()
-    return weights
 
 
 class _Block:

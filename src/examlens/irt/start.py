@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from examlens.arrays import Floats
+from examlens.arrays import Floats, normal_density
 from examlens.factor import MOST_CORRELATION, SAMPLE, rough_loadings
 from examlens.irt.levels import Codes, Levels
 
@@ -62,7 +62,7 @@ class Answers:
     def probit_slopes(self, below: Floats) -> Floats:
         """Slopes of a normal variable that is cut into levels where `below` of it lies under."""
         heights = np.zeros(len(self.levels))
-        heights[self.levels.upper] = np.exp(-0.5 * ndtri(below) ** 2) / (2 * np.pi) ** 0.5
+        heights[self.levels.upper] = normal_density(ndtri(below))
         polyserial = self.loadings * self.rank_spread / self.levels.total(heights)
         slopes: Floats = polyserial / np.sqrt(1 - np.minimum(polyserial**2, MOST_CORRELATION**2))
         return slopes

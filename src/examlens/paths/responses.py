@@ -19,7 +19,7 @@ from examlens.paths.quizzes import questions
 from examlens.paths.topology import spelling
 from examlens.readers import Source, read, read_table
 from examlens.readers.source import load
-from examlens.ticks import NOT_TICKS, TICKS
+from examlens.ticks import NOT_TICKS, TICKS, require_clear_crosses
 
 CRITERION = "criterion"
 _CHOICES = {
@@ -97,12 +97,7 @@ def _ticks(marks: pd.DataFrame, place: str, notes: list[Note]) -> pd.DataFrame:
             f"{marks.iat[row, column]!r} is not a mark. Write x, 1 or yes for a ticked path, and "
             "0, no or nothing for the others."
         )
-    crosses = marks.isin(["x", "×"])
-    for student in marks.index[crosses.any(axis=1) & (ticked & ~crosses).any(axis=1)][:1]:
-        raise InputError(
-            f"{place}, student {student}: x stands beside other ticks, so it could mean ticked or "
-            "not ticked. Use yes and no, or x and empty cells."
-        )
+    require_clear_crosses(marks, place)
     # Where the unticked paths are written out, a stray empty cell is a gap in the record.
     gaps = empty.mul(unticked.sum(axis=1) > empty.sum(axis=1), axis=0)
     if gaps.any(axis=None):

@@ -25,6 +25,7 @@ from examlens.readers.options import Options
 from examlens.readers.people import People
 from examlens.readers.plain import column_roles, people_of, title_notes
 from examlens.readers.table import Table
+from examlens.ticks import as_yes_or_no
 
 _KEY_ROW = ("key", "answer key", "answerkey", "correct answer", "correct answers", "solution")
 _UNANSWERED = ("", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null")
@@ -70,6 +71,12 @@ def read(grid: Grid, options: Options, key: list[Entry] | None) -> Draft:
     unanswered = [word for word in _UNANSWERED if word not in keyed]
     for k, j in enumerate(places):
         answers[table.at(j).among(*unanswered), k] = ""
+    if keyed == {"yes", "no"}:
+        sheet = pd.DataFrame(answers, [f"in row {row}" for row in table.rows], dtype=object)
+        written = as_yes_or_no(sheet, table.name).to_numpy(object)
+        if (written != answers).any():
+            answers[:] = written
+            draft.note("answers", "Ticks were read as yes, and boxes left unticked as no.")
     apply_key(draft, [entry for entry in key if entry.answer], table.name)
     assert draft.right_answers is not None
     for k, j in enumerate(places):

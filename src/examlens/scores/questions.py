@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from examlens.arrays import Floats
+from examlens.arrays import Floats, ratio
 from examlens.errors import NotEnoughDataError
 from examlens.exam import as_exam
 from examlens.scores.blanks import offered
@@ -57,11 +57,11 @@ def analyse_questions(data: Any) -> QuestionAnalysis:
         column[centred.varies] = values
         return column
 
-    mean = _ratio(np.nansum(earned, axis=0), students)
+    mean = ratio(np.nansum(earned, axis=0), students)
     correlation = every_question(_rest_correlations(centred))
     pairs = every_question(centred.seen[centred.seen.sum(axis=1) > 1].sum(axis=0), 0)
     fisher = np.arctanh(np.clip(correlation, -1 + 1e-15, 1 - 1e-15))
-    margin = Z95 * np.sqrt(_ratio(np.ones_like(pairs), pairs - 3))
+    margin = Z95 * np.sqrt(ratio(np.ones_like(pairs), pairs - 3))
     on_offer = np.nan_to_num(full) * offered(exam).sum(axis=0)
     total = centred.deviations.sum(axis=1).round(9)
     columns = {
@@ -69,14 +69,14 @@ def analyse_questions(data: Any) -> QuestionAnalysis:
         "full_marks": full,
         "mean": mean,
         "sd": np.where(students > 1, every_question(np.sqrt(centred.variances), 0), np.nan),
-        "mean_share": _ratio(mean, full),
-        "at_zero": _ratio((earned <= 0).sum(axis=0), students),
-        "at_full": _ratio((earned >= full - 1e-9).sum(axis=0), students * (full > 0)),
+        "mean_share": ratio(mean, full),
+        "at_zero": ratio((earned <= 0).sum(axis=0), students),
+        "at_full": ratio((earned >= full - 1e-9).sum(axis=0), students * (full > 0)),
         "correlation": correlation,
         "correlation_low": np.tanh(fisher - margin),
         "correlation_high": np.tanh(fisher + margin),
-        "intended_weight": _ratio(on_offer, on_offer.sum()),
-        "effective_weight": _ratio(every_question(total @ centred.deviations, 0), total @ total),
+        "intended_weight": ratio(on_offer, on_offer.sum()),
+        "effective_weight": ratio(every_question(total @ centred.deviations, 0), total @ total),
     }
     return QuestionAnalysis(pd.DataFrame(columns, exam.scores.columns))
 
@@ -97,9 +97,4 @@ def _rest_correlations(centred: Centred) -> Floats:
     x, y = ((v - (v * paired).sum(axis=0) / np.maximum(pairs, 1)) * paired for v in (own, rest))
     xx, yy, xy = (np.einsum("ij,ij->j", a, b) for a, b in ((x, x), (y, y), (x, y)))
     defined = (pairs > 2) & (yy > 1e-18) & (xx > 1e-18 * centred.variances)
-    return np.clip(_ratio(xy, np.sqrt(xx * yy) * defined), -1, 1)
-
-
-def _ratio(top: Any, bottom: Any) -> Floats:
-    """NaN where the divisor is not positive."""
-    return np.asarray(top / np.where(bottom > 0, bottom, np.nan))
+    return np.clip(ratio(xy, np.sqrt(xx * yy) * defined), -1, 1)

@@ -13,7 +13,6 @@ from examlens.errors import ExamlensError, InputError
 from examlens.exam import Exam
 from examlens.readers import Source, read
 from examlens.report.analysis import Analysis, analyse
-from examlens.ticks import refuse_ticks
 from examlens.web.uploads import Fields, Form, Role, role_of
 
 _CHOICES = ("sheet", "id_column", "blanks", "attempt", "versions", "decimal")
@@ -82,7 +81,6 @@ class Workspace:
         options["versions"] = self.sides.get("versions", options.get("versions"))
         try:
             exam = read(self.exports, **options)
-            refuse_ticks(exam)
             self.exam = exam.replace(title=self.folder) if self.folder else exam
         except ExamlensError as error:
             self.problem = str(error)
