@@ -34,8 +34,10 @@ def marks_the_weakest(trial: Trial, ability: LatentAbility) -> bool:
     weakest = latent.weakest_prior(float(trial.holds.mean().clip(0.01, 0.99)))
     gain = trial.fit.value - trial.model.fit(len(trial.group), weakest).value
     needed = len(trial.group) * max(_LINK_GAIN, LINK_GAIN_PER_HOLDER * trial.holders)
-    # The rival's cliff is only roughly the real one, so it leaves a share of a large gain over.
-    return gain < max(needed, _SHARE_BEYOND_A_CLIFF * trial.gain)
+    # A cliff shows all over the exam, and the rival follows it only roughly, leaving some gain.
+    if 2 * len(trial.group) > ability.responses.points.shape[1]:
+        needed = max(needed, _SHARE_BEYOND_A_CLIFF * trial.gain)
+    return gain < needed
 
 
 def _outscore_the_weak(trial: Trial, responses: Responses) -> bool:
