@@ -5,9 +5,12 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+
+if TYPE_CHECKING:
+    from examlens.charts.chart import Chart
 
 
 class Result(ABC):
@@ -31,6 +34,17 @@ class Result(ABC):
             for name, table in self.tables().items()
         )
         return f"<pre style='white-space:pre-wrap'>{escape(repr(self))}</pre>{''.join(tables)}"
+
+
+class Charted(Result):
+    """A result with a chart, which `chart` imports on demand so that analyses load no views."""
+
+    @abstractmethod
+    def chart(self) -> Chart:
+        """The result as a picture; `.save(path)` writes it as PNG, SVG or PDF."""
+
+    def _repr_html_(self) -> str:
+        return self.chart().svg() + super()._repr_html_()
 
 
 @dataclass(frozen=True)

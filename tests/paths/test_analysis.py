@@ -163,3 +163,9 @@ def test_no_student_is_named_for_an_unsupported_misconception():
 def test_a_notebook_shows_the_chart_where_there_is_a_diagnosis(found):
     assert "<svg" in found._repr_html_()
     assert "<svg" not in paths.analyse(SHEET[:3])._repr_html_()
+
+
+@pytest.mark.parametrize("seed", [0, 2, 4])
+def test_the_commonest_misconception_is_supported_though_it_could_pass_for_ability(seed):
+    found = el.paths.analyse(el.paths.simulate(None, 128, seed)[0]).diagnosis.misconceptions
+    assert found.loc["LAN as path", "p_value"] < 0.001

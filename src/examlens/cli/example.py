@@ -17,11 +17,12 @@ def example(
 ) -> None:
     """Write a simulated midterm as a Gradescope export."""
     from examlens.examples import example_export, example_links
-    from examlens.files import check_outputs, csv_text, write_files
+    from examlens.files import check_outputs, write_files
+    from examlens.misconceptions.links import map_csv
 
     contents: dict[Path, str | bytes] = {output: example_export()}
     if links is not None:
         check_outputs([output, links])
-        contents[links] = csv_text(example_links(), index=False)
+        contents[links] = map_csv(example_links())
     write_files(contents)
     print(f"Wrote {' and '.join(map(str, contents))}")

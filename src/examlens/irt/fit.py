@@ -17,7 +17,7 @@ from examlens.irt import diagnostics
 from examlens.irt.calibrated import IrtModel
 from examlens.irt.model import Estimate, chunks
 from examlens.irt.predictive import outcomes_of, predictives
-from examlens.scores.charted import Charted
+from examlens.results import Charted
 
 if TYPE_CHECKING:
     from examlens.charts.chart import Chart

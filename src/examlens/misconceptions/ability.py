@@ -72,7 +72,7 @@ class AbilityModel:
         return self._first_rows.ravel()
 
     def start_beside(self, alone: Floats, suspects: Ints) -> Floats:
-        """From the fit of ability alone, less the curves that may have mimicked the suspect."""
+        """From parameters of ability alone, less the curves that may have mimicked the suspect."""
         rows, afresh = alone.reshape(self._means.shape).copy(), self._errors.searchsorted(suspects)
         rows[afresh] = self._first_rows[afresh]
         rows[afresh, 0] -= 1

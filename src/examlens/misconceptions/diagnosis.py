@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,10 @@ from examlens.misconceptions.layout import Layout
 from examlens.misconceptions.links import links_table, nearest, read_map
 from examlens.misconceptions.matching import match
 from examlens.misconceptions.network import Network, checked_layout
-from examlens.results import Result
+from examlens.results import Charted
+
+if TYPE_CHECKING:
+    from examlens.charts.chart import Chart
 
 FEWEST_STUDENTS = 5
 DIAGNOSED = 0.5
@@ -65,7 +68,7 @@ def fit_layout(exam: Exam, matched: Layout, model: str, notes: tuple[str, ...] =
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Diagnosis(Result):
+class Diagnosis(Charted):
     """A misconception network fitted to a class. Tables are worked out when first asked for."""
 
     model: str
@@ -212,6 +215,12 @@ class Diagnosis(Result):
         if not self.converged:
             notes.append("The fit did not converge, so its estimates are rough.")
         return tuple(dict.fromkeys(notes))
+
+    def chart(self) -> Chart:
+        """The network: a thicker line is a stronger link."""
+        from examlens.charts.network import network
+
+        return network(self.links)
 
     def summary(self) -> dict[str, Any]:
         return {

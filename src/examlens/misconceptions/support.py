@@ -56,8 +56,12 @@ def _beyond_ability(layout: Layout, codes: Ints, errors: list[frozenset[int]]) -
     for k, (own, questions) in enumerate(zip(errors, linked_questions(layout, codes), strict=True)):
         if questions > 1:
             suspects = np.array(sorted(own))
-            beside = best(suspects, model.start_beside(alone.parameters, suspects))
-            found[k] = _p_value(beside.value - alone.value, len(own))
+            # A dominant misconception may have become that fit's ability, so start afresh too.
+            starts = (
+                model.start_beside(rows, suspects) for rows in (alone.parameters, model.start())
+            )
+            beside = max(best(suspects, start).value for start in starts)
+            found[k] = _p_value(beside - alone.value, len(own))
     return found
 
 

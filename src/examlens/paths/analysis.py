@@ -21,8 +21,7 @@ from examlens.paths import published
 from examlens.paths.instrument import PathTest, Problem, new_test
 from examlens.paths.responses import Responses, read_responses
 from examlens.paths.simulation import SIMULATED_ID
-from examlens.results import Result
-from examlens.scores.charted import Charted
+from examlens.results import Charted, Result
 
 _DROPPED = (["commit bridge"], ["commit bridge", "omit bridge"])
 _MANY_VALID = 6

@@ -11,7 +11,7 @@ import pandas as pd
 
 from examlens.arrays import Floats
 from examlens.errors import InputError
-from examlens.scores.charted import Charted
+from examlens.results import Charted
 
 if TYPE_CHECKING:
     from examlens.charts.chart import Chart

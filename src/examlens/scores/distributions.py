@@ -16,8 +16,8 @@ from examlens.arrays import SQUEEZE_WIDTH, Bools, Floats, squeeze, unsqueeze
 from examlens.errors import InputError, NotEnoughDataError
 from examlens.exam import Exam
 from examlens.formatting import points
+from examlens.results import Charted
 from examlens.scores.blanks import offered
-from examlens.scores.charted import Charted
 from examlens.scores.families import Family
 from examlens.scores.fitting import FAMILIES, estimate, statistics
 from examlens.scores.mixture import fit_mixture

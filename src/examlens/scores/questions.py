@@ -11,8 +11,8 @@ import pandas as pd
 from examlens.arrays import Floats, ratio
 from examlens.errors import NotEnoughDataError
 from examlens.exam import as_exam
+from examlens.results import Charted
 from examlens.scores.blanks import offered
-from examlens.scores.charted import Charted
 from examlens.scores.covariance import Centred, centre
 from examlens.scores.shape import Z95
 

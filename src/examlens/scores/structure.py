@@ -11,7 +11,7 @@ import pandas as pd
 
 from examlens.arrays import Floats
 from examlens.exam import as_exam
-from examlens.scores.charted import Charted
+from examlens.results import Charted
 from examlens.scores.covariance import centre_for
 
 if TYPE_CHECKING:
