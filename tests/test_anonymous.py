@@ -8,7 +8,7 @@ from support import SAMPLES, run_command
 from typer.testing import CliRunner
 
 import examlens as el
-from examlens.cli import app
+from examlens.cli.commands import app
 from examlens.files import json_text
 from examlens.report.feedback import feedback_pages
 from examlens.report.workbook import workbook

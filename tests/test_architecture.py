@@ -5,7 +5,10 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT
+from support import ROOT, run_command
+from typer.testing import CliRunner
+
+from examlens.cli.commands import app
 
 SOURCE = ROOT / "src" / "examlens"
 READERS = {"readers"}
@@ -40,8 +43,13 @@ def test_imports_point_one_way(patterns, forbidden):
 
 
 def test_help_loads_no_heavy_library():
-    command = [sys.executable, "-X", "importtime", "-m", "examlens", "--help"]
+    command = [sys.executable, "-X", "importtime", "-m", "examlens", "report", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numpy", "pandas", "scipy", "rich", "jinja2"}
+
+
+def test_the_stored_help_is_what_typer_writes():
+    written = CliRunner().invoke(app, ["--help"], prog_name="examlens").output
+    assert run_command("--help").stdout.split() == written.split()

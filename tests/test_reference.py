@@ -8,7 +8,7 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 import examlens as el
-from examlens.cli import app
+from examlens.cli.commands import app
 
 DOCS = ROOT / "docs"
 

@@ -7,6 +7,7 @@ import math
 import os
 import secrets
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +25,18 @@ def check_outputs(outputs: Iterable[PathLike], inputs: Iterable[PathLike | None]
     """Refuse outputs that are inputs, folders or each other; call it before long work."""
     sources = [Path(path) for path in inputs if path is not None and Path(path).exists()]
     seen: set[Path] = set()
+    located = cache(Path.resolve)  # Thousands of feedback pages share one folder.
     for path in map(Path, outputs):
-        if path.is_dir():
-            raise OutputError(f"{path} is a folder. Give the name of a file to write.")
-        if path.exists() and any(path.samefile(source) for source in sources):
-            raise OutputError(f"{path} is one of the inputs. Choose another name for the output.")
-        if path.resolve() in seen:
+        if path.exists():
+            if path.is_dir():
+                raise OutputError(f"{path} is a folder. Give the name of a file to write.")
+            if any(path.samefile(source) for source in sources):
+                raise OutputError(
+                    f"{path} is one of the inputs. Choose another name for the output."
+                )
+        if (place := located(path.parent) / path.name) in seen:
             raise OutputError(f"{path} is named for two outputs. Give each its own name.")
-        seen.add(path.resolve())
+        seen.add(place)
 
 
 def write_files(

@@ -6,7 +6,7 @@ import pytest
 from support import SAMPLES, run_command
 from typer.testing import CliRunner
 
-from examlens.cli import app
+from examlens.cli.commands import app
 
 EXPORTS = sorted(path.name for path in SAMPLES.iterdir() if path.suffix != ".json")
 

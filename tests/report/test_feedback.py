@@ -12,7 +12,7 @@ from support import SAMPLES
 from typer.testing import CliRunner
 
 import examlens as el
-from examlens.cli import app
+from examlens.cli.commands import app
 from examlens.misconceptions.evidence import observed_errors
 from examlens.report.feedback import feedback_pages, file_names
 from examlens.report.wording import errors_in_words

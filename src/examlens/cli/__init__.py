@@ -1,57 +1,46 @@
-"""The `examlens` command. Command modules import the library only inside their functions."""
+"""The `examlens` command."""
 
 import io
 import sys
-from typing import Annotated
 
-import typer
-
-from examlens.cli.diagnose import diagnose
-from examlens.cli.example import example
-from examlens.cli.findings import findings
-from examlens.cli.grade import grade
-from examlens.cli.inspect import inspect
-from examlens.cli.irt import irt
-from examlens.cli.paths import app as paths
-from examlens.cli.report import report
-from examlens.cli.scores import scores
-from examlens.cli.serve import serve
-from examlens.cli.study import study
 from examlens.errors import ExamlensError
 
-app = typer.Typer(
-    help="Learn what an exam's scores look like, which questions worked and what to reteach.",
-    epilog="Start with `examlens report --example` or `examlens serve`.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,  # Rich alone would double the time that --help takes.
-)
-# In the order of --help: an instructor's commands, then a researcher's.
-for command in (report, serve, example, inspect, findings, grade, diagnose, scores, irt, study):
-    app.command()(command)
-app.add_typer(paths, name="paths")
+# Typer's own text, kept here because importing Typer and the commands takes as long as importing
+# NumPy. A test keeps the two equal.
+HELP = """\
+Usage: examlens [OPTIONS] COMMAND [ARGS]...
 
+  Learn what an exam's scores look like, which questions worked and what to
+  reteach.
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
+Options:
+  --version  Show the version and exit.
+  --help     Show this message and exit.
 
-        print(f"examlens {version('examlens')}")
-        raise typer.Exit
+Commands:
+  report    Write a report on an exam: one page that works offline.
+  serve     Open a local web page to drop an exam's export on.
+  example   Write a simulated midterm as a Gradescope export.
+  inspect   Show how a file is read, and what is left out or assumed.
+  findings  Check keys, questions, graders, sections and time.
+  grade     Give letters; try dropping a question, a new key or a curve.
+  diagnose  Find which misconceptions each student probably holds.
+  scores    Describe the totals, the questions and the reliability.
+  irt       Fit an item response model, or compare them all.
+  study     Compare distributions and models over many exams.
+  paths     Make and analyse a test on reading network diagrams.
 
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """The options that come before a command."""
+  Start with `examlens report --example` or `examlens serve`.
+"""
 
 
 def main() -> None:
     """Run the command, turning a user's mistake into one message on standard error."""
+    if sys.argv[1:] == ["--help"]:
+        print(HELP, end="")
+        return
+    from examlens.cli.commands import app
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Windows pipes cannot encode every name.
     try:

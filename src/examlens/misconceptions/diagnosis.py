@@ -135,6 +135,11 @@ class Diagnosis(Charted):
         )
 
     @cached_property
+    def base_rates(self) -> pd.DataFrame:
+        """The base rates of `misconceptions`, without the cost of testing their support."""
+        return pd.DataFrame(_with_interval("base_rate", self._estimates.base_rates), self._names)
+
+    @cached_property
     def misconceptions(self) -> pd.DataFrame:
         """Each misconception's base rate, support, holders and cost, in the order of the map."""
         found = self._estimates

@@ -141,7 +141,7 @@ class PathAnalysis(Charted):
             "misconceptions": lambda: self.diagnosis.misconceptions,
             "students": lambda: self.diagnosis.posteriors,
             "error_rates": self._error_rates,
-            "base_rates": lambda: self._each(_base_rates),
+            "base_rates": lambda: self._each(lambda dx: dx.base_rates),
             "retest": lambda: analyses.retest(*self._pair()),
             "models": lambda: self._each(_models),
             "prediction": self._prediction,
@@ -197,10 +197,6 @@ class PathAnalysis(Charted):
                 "can be related to it."
             )
         return self._each(lambda dx: analyses.relate_to_criterion(dx, right))
-
-
-def _base_rates(dx: Diagnosis) -> pd.DataFrame:
-    return dx.misconceptions[["base_rate", "base_rate_low", "base_rate_high"]]
 
 
 def _models(dx: Diagnosis) -> pd.DataFrame:
