@@ -141,10 +141,10 @@ def test_saved_suggestions_are_not_confirmed_by_their_own_exam(client, drop):
     assert "the errors support 1 of" in client.get(f"{independent}/report").text
 
 
-def test_ticks_are_not_scored_against_yes_and_no(client, drop):
+def test_ticks_are_read_against_yes_and_no(client, drop):
     sheet = ("a.csv", "student,P1,P2,P3\na,yes,,\nb,yes,yes,\nc,,,yes\n")
     here = drop(sheet, ("k.csv", "question,key\nP1,yes\nP2,no\nP3,no\n"))
-    assert "Write yes or no in every cell" in client.get(f"{here}/reading").text
+    assert "Ticks were read as yes" in client.get(f"{here}/reading").text
 
 
 def test_rejecting_every_suggestion_keeps_them_from_students(client, drop):

@@ -11,9 +11,9 @@ from typing import Any, Self
 import numpy as np
 
 from examlens.arrays import Floats, Ints
-from examlens.ascent import standard_errors
+from examlens.ascent import Derivatives, standard_errors
 from examlens.errors import LimitError
-from examlens.irt.levels import Codes, Levels
+from examlens.irt.levels import Codes, Levels, indicators
 from examlens.irt.marginal import Likelihood, Terms, grid, usual_reach
 from examlens.irt.model import Abilities, Errors, Estimate, Forecast, Model, Scores, chunks
 from examlens.irt.start import Answers
@@ -141,7 +141,7 @@ class CategoricalModel(Model):
         return np.exp(self.node_log_table)
 
     def _log_posterior(self, codes: Codes) -> Floats:
-        joint: Floats = self.levels.indicators(codes) @ self.node_log_table
+        joint: Floats = indicators(codes, len(self.values)) @ self.node_log_table
         return joint - self.nodes**2 / 2
 
     def posterior(self, points: Floats) -> Floats:
@@ -189,14 +189,26 @@ class CategoricalModel(Model):
 
 
 class ThresholdModel(CategoricalModel):
-    """A model that cuts a latent score into levels. Its statistics are a 1 for each level given."""
+    """A model that cuts a latent score into levels.
+
+    Its statistics are a 1 for each level given; a level that nobody has is left out of them.
+    """
 
     @abstractmethod
     def level_terms(self, parameters: Floats, nodes: Floats) -> Terms | None:
         """Terms whose table is the log probability of each level."""
 
     def terms(self, parameters: Floats, nodes: Floats, answers: Answers) -> Terms | None:
-        return self.level_terms(parameters, nodes)
+        terms, used = self.level_terms(parameters, nodes), answers.used
+        if terms is None or len(used) == len(self.values):
+            return terms
+
+        def derivatives(sums: Floats) -> Derivatives:
+            counts = np.zeros(terms.table.shape)
+            counts[used] = sums
+            return terms.derivatives(counts)
+
+        return terms._replace(table=terms.table[used], derivatives=derivatives)
 
     def log_table(self, parameters: Floats, abilities: Floats) -> Floats:
         terms = self.level_terms(parameters, abilities)
@@ -204,10 +216,13 @@ class ThresholdModel(CategoricalModel):
         return terms.table
 
     def statistics(self, answers: Answers, codes: Codes) -> Any:
-        cells = len(self.values) * len(answers.codes)
+        cells = len(answers.used) * len(answers.codes)
+        if len(answers.used) < len(self.values):
+            # Each level becomes its place among the used ones, and a missing cell one past them.
+            codes = np.append(0, (answers.counts > 0).cumsum()).astype(np.int32).take(codes)
         well_filled = cells <= _DENSE_LEVELS_PER_ANSWER * answers.answered.sum()
         most = _MOST_DENSE_CELLS if well_filled else _ALWAYS_DENSE_CELLS
-        return self.levels.indicators(codes, dense=cells <= most)
+        return indicators(codes, len(answers.used), dense=cells <= most)
 
 
 def _normalise(log_weights: Floats) -> Floats:

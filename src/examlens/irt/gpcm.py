@@ -95,7 +95,7 @@ class Gpcm(CategoricalModel):
             return gradient, curvature
 
         table = np.concatenate([slopes[:, None] * nodes, by_question])
-        return Terms(table, derivatives, constant=answers.counts @ intercepts)
+        return Terms(table, derivatives, constant=float(answers.counts @ intercepts))
 
     def _solver(self, fitted: Floats, present: Floats, nodes: Floats, observed: Floats) -> Solver:
         """Invert the complete-data information in time linear in the number of levels.

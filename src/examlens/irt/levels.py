@@ -98,22 +98,23 @@ class Levels:
         np.putmask(codes, np.isnan(rows), len(self))
         return codes.T
 
-    def indicators(self, codes: Codes, *, dense: bool = False) -> Any:
-        """A students x levels matrix with a 1 for each answer."""
-        if dense:
-            table = np.zeros((len(codes), len(self) + 1))
-            table.ravel()[codes + np.arange(0, table.size, len(self) + 1)[:, None]] = 1
-            return table[:, :-1]
-        from scipy.sparse import csr_array
-
-        seen = codes < len(self)
-        bounds = np.zeros(len(codes) + 1, dtype=np.int32)
-        np.cumsum(seen.sum(axis=1), out=bounds[1:])
-        return csr_array((np.ones(bounds[-1]), codes[seen], bounds), shape=(len(codes), len(self)))
-
     def count(self, codes: Codes) -> Floats:
         """How many answers fall on each level."""
         return np.bincount(codes.ravel("K"), minlength=len(self) + 1)[:-1].astype(float)
+
+
+def indicators(codes: Codes, levels: int, *, dense: bool = False) -> Any:
+    """A students x levels matrix with a 1 for each answer."""
+    if dense:
+        table = np.zeros((len(codes), levels + 1))
+        table.ravel()[codes + np.arange(0, table.size, levels + 1)[:, None]] = 1
+        return table[:, :-1]
+    from scipy.sparse import csr_array
+
+    seen = codes < levels
+    bounds = np.zeros(len(codes) + 1, dtype=np.int32)
+    np.cumsum(seen.sum(axis=1), out=bounds[1:])
+    return csr_array((np.ones(bounds[-1]), codes[seen], bounds), shape=(len(codes), levels))
 
 
 def common_step(values: Floats) -> float:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from examlens.arrays import Floats, normal_density
+from examlens.arrays import Floats, Ints, normal_density
 from examlens.factor import MOST_CORRELATION, SAMPLE, rough_loadings
 from examlens.irt.levels import Codes, Levels
 
@@ -23,6 +23,11 @@ class Answers:
     @cached_property
     def counts(self) -> Floats:
         return self.levels.count(self.codes)
+
+    @cached_property
+    def used(self) -> Ints:
+        """The levels that somebody has."""
+        return self.counts.nonzero()[0]
 
     @cached_property
     def answered(self) -> Floats:
